@@ -1,0 +1,24 @@
+libcommon_a_SOURCES = \
+	common/address.c common/address.h \
+	common/bytes.c common/bytes.h \
+	common/certificate.c common/certificate.h \
+	common/channel.c common/channel.h \
+	common/codec.c common/codec.h \
+	common/command.c common/command.h \
+	common/error.c common/error.h \
+	common/files.c common/files.h \
+	common/folder.c common/folder.h \
+	common/host.c common/host.h \
+	common/job.c common/job.h \
+	common/json.c common/json.h \
+	common/link.c common/link.h \
+	common/loop.c common/loop.h \
+	common/options.c common/options.h \
+	common/outcome.c common/outcome.h \
+	common/quantity.c common/quantity.h \
+	common/quote.c common/quote.h \
+	common/shell.c common/shell.h \
+	common/tls.c common/tls.h \
+	common/token.c common/token.h \
+	common/units.c common/units.h \
+	common/wire.c common/wire.h

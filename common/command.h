@@ -1,0 +1,18 @@
+/* From a step's command and one subtask to the words that are run. */
+#pragma once
+
+#include "common/job.h"
+
+typedef struct {
+    uint64_t first, count; /* units, from 0 */
+    NsTexts values;        /* of the one unit; a range has none */
+} NsSubtask;
+
+/* Replaces the content of `words` with the program and its arguments, as NsTexts. */
+void ns_command_expand(const NsStepSpec *step, const NsSubtask *subtask, GString *words);
+
+/* Whether the word holds a placeholder of the step's kind. */
+bool ns_command_word_varies(const NsStepSpec *step, const char *word);
+
+/* Adds to `names` each text in braces that could be the name of a placeholder, as a new string. */
+void ns_command_find_braces(const char *word, GPtrArray *names);

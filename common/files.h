@@ -1,0 +1,43 @@
+/* Descriptors, durable writes and the state folder of a daemon. */
+#pragma once
+
+#include "common/bytes.h"
+#include "common/error.h"
+
+#include <errno.h>
+#include <sys/types.h>
+
+/* A descriptor that g_auto closes; -1 holds none. Closing keeps errno. */
+typedef int NsFd;
+void ns_fd_close(NsFd *fd);
+int ns_fd_steal(NsFd *fd);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NsFd, ns_fd_close)
+
+/* These three return false with errno set. */
+bool ns_write_all(int fd, const void *data, size_t size);
+bool ns_sync_folder(const char *path);
+bool ns_remove_tree(const char *path); /* follows no link; a missing path is no error */
+
+/* Replaces the file atomically and durably. Only its owner can read it. */
+bool ns_save_private(const char *path, NsBytes content, GError **error);
+
+/* Creates the folder and its parents durably, if they are missing. */
+bool ns_make_folder(const char *path, mode_t mode, GError **error);
+
+/* Whether it exists and belongs to this user, and so does the link to it if it is one. */
+bool ns_is_own(const char *path);
+
+/* Whether the path, or the nearest parent that exists, is on NFS or SMB. */
+bool ns_is_on_network(const char *path);
+
+/* Claims a state folder for this process until it ends. Children do not inherit the claim. */
+bool ns_state_claim(const char *folder, GError **error);
+
+/* The process that holds the claim, or 0. Never call it on a folder that this process has claimed. */
+pid_t ns_state_holder(const char *folder);
+
+/* Where a daemon keeps its state unless told: the system's place for root, else the user's own.
+ * `role` is "head" or "agent". Free with g_free. */
+char *ns_state_default(const char *role);
+char *ns_state_of_user(const char *role);
+char *ns_state_of_system(const char *role);

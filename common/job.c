@@ -1,0 +1,88 @@
+#include "common/job.h"
+
+#include "common/quantity.h"
+#include "common/quote.h"
+
+#define JOB(member) NS_FIELD(NsJobSpec, member)
+#define STEP(member) NS_FIELD(NsStepSpec, member)
+
+static const NsField *const job_fields =
+    NS_FIELDS(JOB(name), JOB(folder.path), JOB(folder.boot), JOB(folder.device), JOB(folder.inode),
+              JOB(folder.mark_file), JOB(folder.mark_offset), JOB(folder.mark), JOB(environment),
+              JOB(settings), JOB(umask));
+
+static const NsField *const step_fields =
+    NS_FIELDS(STEP(kind), STEP(command), STEP(shell), STEP(units), STEP(origin), STEP(block), STEP(shape),
+              STEP(columns), STEP(retries), STEP(once), STEP(lease), STEP(max_output));
+
+static GBytes *encode(const NsField *fields, const void *spec)
+{
+    GByteArray *out = g_byte_array_new();
+    ns_encode(out, fields, spec);
+    return g_byte_array_free_to_bytes(out);
+}
+
+GBytes *ns_job_spec_encode(const NsJobSpec *spec)
+{
+    return encode(job_fields, spec);
+}
+
+GBytes *ns_step_spec_encode(const NsStepSpec *spec)
+{
+    return encode(step_fields, spec);
+}
+
+static bool check_size(NsBytes bytes, const char *what, const char *advice, GError **error)
+{
+    return bytes.size <= NS_MAX_DESCRIPTION ||
+           ns_fail(error, NS_ERROR_USAGE, "%s takes %s and the limit is %s; %s", what,
+                   ns_size_text(bytes.size).text, ns_size_text(NS_MAX_DESCRIPTION).text, advice);
+}
+
+bool ns_job_spec_decode(NsBytes bytes, NsJobSpec *spec, GError **error)
+{
+    if (!check_size(bytes, "the environment", "unset the largest variables", error))
+        return false;
+    if (!ns_decode(bytes, job_fields, spec) || spec->folder.path[0] != '/')
+        return ns_fail(error, NS_ERROR_USAGE, "the job's description is malformed");
+    return !*spec->name || ns_job_name_check(spec->name, error);
+}
+
+static bool is_sound(const NsStepSpec *spec)
+{
+    return spec->kind < NS_STEP_KINDS && spec->command.size && spec->units >= 1 &&
+           spec->units <= NS_MAX_UNITS && spec->origin >= -NS_MAX_RANGE_END &&
+           spec->origin <= NS_MAX_RANGE_END && spec->block <= NS_MAX_UNITS &&
+           spec->retries <= NS_MAX_RETRIES && (spec->lease == 0 || spec->lease >= NS_MIN_LEASE);
+}
+
+bool ns_step_spec_decode(NsBytes bytes, NsStepSpec *spec, GError **error)
+{
+    if (!check_size(bytes, "the command", "put it in a script, or its values in --each-line", error))
+        return false;
+    if (!ns_decode(bytes, step_fields, spec) || !is_sound(spec))
+        return ns_fail(error, NS_ERROR_USAGE, "the step's description is malformed");
+    return true;
+}
+
+const char *ns_step_kind_name(NsStepKind kind)
+{
+    static const char *const names[NS_STEP_KINDS] = { "single", "range", "array", "lines", "values", "csv" };
+    return names[kind];
+}
+
+bool ns_job_name_check(const char *name, GError **error)
+{
+    if (strlen(name) > NS_MAX_NAME || !ns_is_printable(name))
+        return ns_fail(error, NS_ERROR_USAGE, "--name: a name is at most %d bytes of printable text",
+                       NS_MAX_NAME);
+    if (name[strspn(name, "0123456789")] == '\0' || g_str_equal(name, "last"))
+        return ns_fail(error, NS_ERROR_USAGE, "--name: '%s' could not be told from a job's id or from `last`",
+                       name);
+    return true;
+}
+
+double ns_lease_length(double fixed, double age)
+{
+    return fixed > 0 ? fixed : CLAMP(age / 4, 60, 15 * 60);
+}

@@ -1,0 +1,69 @@
+/* What a user submits. A job says who runs and where; each of its steps is a command over units.
+ *
+ * Units are numbered from 0 inside the product, whatever the user's range is. Both descriptions are
+ * views into their encoded bytes, which are what travels and what the head stores. */
+#pragma once
+
+#include "common/codec.h"
+#include "common/error.h"
+#include "common/folder.h"
+
+#define NS_MAX_UNITS UINT64_C(1000000000000000) /* exact in a double, and so in JSON */
+#define NS_MAX_RANGE_END INT64_C(4000000000000000000)
+#define NS_MAX_DESCRIPTION (1U << 20)  /* bytes, for the job and for a step */
+#define NS_MAX_TABLE (256U << 20)      /* bytes of values in a step */
+#define NS_MAX_VALUE (128U * 1024 - 1) /* the kernel's limit on one argument */
+#define NS_MAX_UNIT_VALUES (1U << 20)  /* bytes of values in a unit */
+#define NS_MAX_RETRIES 1000
+#define NS_MAX_NAME 100
+#define NS_MIN_LEASE 3.0
+#define NS_DEFAULT_MAX_OUTPUT (UINT64_C(64) << 30)
+
+typedef struct {
+    const char *name;
+    NsFolder folder;
+    NsTexts environment; /* the submitter's, as NAME=value */
+    NsTexts settings;    /* --env, which outranks the agent's --task-env */
+    uint32_t umask;
+} NsJobSpec;
+
+typedef enum {
+    NS_STEP_SINGLE,
+    NS_STEP_RANGE,
+    NS_STEP_ARRAY,
+    NS_STEP_LINES,
+    NS_STEP_PRODUCT,
+    NS_STEP_CSV,
+    NS_STEP_KINDS
+} NsStepKind;
+
+typedef struct {
+    NsStepKind kind;
+    NsTexts command; /* words with placeholders */
+    bool shell;
+    uint64_t units;
+    int64_t origin;  /* range: the user's number for unit 0 */
+    uint64_t block;  /* range: fixed units a subtask, or 0 */
+    NsBytes shape;   /* numbers. Array: first, stride, count of each part. Product: each list's length. */
+    NsTexts columns; /* CSV: the name of each value of a unit */
+    uint32_t retries;
+    bool once;
+    double lease;        /* seconds, or 0 for the default rule */
+    uint64_t max_output; /* bytes an attempt may print on each stream */
+} NsStepSpec;
+
+GBytes *ns_job_spec_encode(const NsJobSpec *spec);
+GBytes *ns_step_spec_encode(const NsStepSpec *spec);
+
+/* Both check what they decode. The description lives as long as `bytes`. */
+bool ns_job_spec_decode(NsBytes bytes, NsJobSpec *spec, GError **error);
+bool ns_step_spec_decode(NsBytes bytes, NsStepSpec *spec, GError **error);
+
+const char *ns_step_kind_name(NsStepKind kind);
+
+/* A job's name must not be mistaken for an id or for `last`. */
+bool ns_job_name_check(const char *name, GError **error);
+
+/* For how many seconds a renewal lets an in-place attempt of this age run on. `fixed` is the step's own
+ * setting. The head and the runner both go by this, and the head's age is never the smaller. */
+double ns_lease_length(double fixed, double age);

@@ -1,0 +1,111 @@
+#include "common/wire.h"
+
+#define F(member) NS_FIELD(NsMessage, member)
+#define PRINTED(stream) \
+    F(result.printed[stream].size), F(result.printed[stream].spooled), F(result.printed[stream].data)
+
+static const NsField no_fields[] = { { NS_FIELD_END, 0 } };
+static const NsField id_only[] = { F(id), { NS_FIELD_END, 0 } };
+
+static const NsField *const fields[NS_MSG_TYPES] = {
+    [NS_MSG_REFUSAL] = NS_FIELDS(F(refusal.code), F(refusal.text)),
+    [NS_MSG_DONE] = no_fields,
+    [NS_MSG_DATA] = NS_FIELDS(F(data)),
+    [NS_MSG_ENROL] = NS_FIELDS(F(enrol.protocol), F(enrol.secret), F(enrol.name)),
+    [NS_MSG_ENROLLED] = NS_FIELDS(F(enrolled.certificate), F(enrolled.authority)),
+    [NS_MSG_HELLO] = NS_FIELDS(F(hello.protocol), F(hello.incarnation), F(hello.ended), F(hello.boot),
+                               F(hello.cpus), F(hello.sent), F(hello.attempts)),
+    [NS_MSG_WELCOME] = NS_FIELDS(F(welcome.protocol), F(welcome.name), F(welcome.sent)),
+    [NS_MSG_BEAT] = NS_FIELDS(F(beat.sent), F(beat.round_trip)),
+    [NS_MSG_LEAVE] = no_fields,
+    [NS_MSG_FAREWELL] = id_only,
+    [NS_MSG_STEP] = NS_FIELDS(F(step.id), F(step.job), F(step.user), F(step.job_spec), F(step.step_spec)),
+    [NS_MSG_FORGET] = id_only,
+    [NS_MSG_ASSIGN] = NS_FIELDS(F(assign.attempt), F(assign.step), F(assign.subtask.first),
+                                F(assign.subtask.count), F(assign.subtask.values), F(assign.patience)),
+    [NS_MSG_KILL] = id_only,
+    [NS_MSG_UPLOADING] = id_only,
+    [NS_MSG_RESULT] = NS_FIELDS(F(result.attempt), F(result.outcome), F(result.status), F(result.elapsed),
+                                F(result.message), PRINTED(NS_STDOUT), PRINTED(NS_STDERR)),
+    [NS_MSG_STORED] = id_only,
+    [NS_MSG_UPLOAD] = NS_FIELDS(F(upload.attempt), F(upload.stream), F(upload.size)),
+    [NS_MSG_OFFSET] = id_only,
+    [NS_MSG_GREETING] = NS_FIELDS(F(greeting.protocol), F(greeting.remote)),
+    [NS_MSG_SUBMIT] = NS_FIELDS(F(submit.key), F(submit.job_spec), F(submit.step_spec)),
+    [NS_MSG_SUBMITTED] = id_only,
+    [NS_MSG_QUERY] = NS_FIELDS(F(query.verb), F(query.job), F(query.number)),
+    [NS_MSG_FOLLOW] = NS_FIELDS(F(follow.job), F(follow.from.unit), F(follow.from.offset),
+                                F(follow.streams[NS_STDOUT]), F(follow.streams[NS_STDERR]), F(follow.to_end)),
+    [NS_MSG_PIECE] =
+        NS_FIELDS(F(piece.next.unit), F(piece.next.offset), F(piece.label.first), F(piece.label.last),
+                  F(piece.label.text), F(piece.stream), F(piece.data), F(piece.ends)),
+    [NS_MSG_FAILURE] =
+        NS_FIELDS(F(failure.next.unit), F(failure.next.offset), F(failure.label.first), F(failure.label.last),
+                  F(failure.label.text), F(failure.node), F(failure.message)),
+    [NS_MSG_PROGRESS] = NS_FIELDS(F(progress.next.unit), F(progress.next.offset), F(progress.final),
+                                  F(progress.units), F(progress.done), F(progress.failed),
+                                  F(progress.running), F(progress.remaining), F(progress.note)),
+};
+
+void ns_wire_put(GByteArray *out, const NsMessage *message)
+{
+    guint start = out->len;
+    const uint8_t header[NS_FRAME_HEADER + 1] = { [NS_FRAME_HEADER] = (uint8_t)message->type };
+    g_byte_array_append(out, header, sizeof header);
+    ns_encode(out, fields[message->type], message);
+    uint32_t length = GUINT32_TO_LE(out->len - start - NS_FRAME_HEADER);
+    memcpy(out->data + start, &length, sizeof length);
+}
+
+size_t ns_wire_frame_size(const uint8_t *header)
+{
+    uint32_t length;
+    memcpy(&length, header, sizeof length);
+    return MIN(GUINT32_FROM_LE(length), NS_MAX_FRAME) + NS_FRAME_HEADER;
+}
+
+static bool is_in_range(const NsMessage *message)
+{
+    switch (message->type) {
+    case NS_MSG_REFUSAL:
+        return message->refusal.code >= NS_ERROR_FAILED && message->refusal.code <= NS_ERROR_NO_HEAD;
+    case NS_MSG_RESULT:
+        return message->result.outcome < NS_OUTCOMES && message->result.elapsed >= 0;
+    case NS_MSG_UPLOAD:
+        return message->upload.stream < NS_STREAMS;
+    case NS_MSG_PIECE:
+        return message->piece.stream < NS_STREAMS;
+    default:
+        return true;
+    }
+}
+
+bool ns_wire_take(NsBytes frame, NsMessage *message)
+{
+    if (frame.size <= NS_FRAME_HEADER)
+        return false;
+    uint8_t type = frame.data[NS_FRAME_HEADER];
+    if (type >= NS_MSG_TYPES || !fields[type])
+        return false;
+    message->type = type;
+    NsBytes body = { frame.data + NS_FRAME_HEADER + 1, frame.size - NS_FRAME_HEADER - 1 };
+    return ns_decode(body, fields[type], message) && is_in_range(message);
+}
+
+bool ns_wire_check_protocol(uint32_t protocol, const char *peer, const char *self, GError **error)
+{
+    return protocol == NS_PROTOCOL ||
+           ns_fail(error, NS_ERROR_FAILED, "%s speaks protocol %u and %s speaks %u; upgrade %s", peer,
+                   protocol, self, NS_PROTOCOL, protocol < NS_PROTOCOL ? peer : self);
+}
+
+NsMessage ns_wire_refusal(const GError *error)
+{
+    NsErrorCode code = error->domain == NS_ERROR ? (NsErrorCode)error->code : NS_ERROR_FAILED;
+    return (NsMessage){ NS_MSG_REFUSAL, .refusal = { code, error->message } };
+}
+
+bool ns_wire_fail(const NsRefusal *refusal, GError **error)
+{
+    return ns_fail(error, refusal->code, "%s", refusal->text);
+}

@@ -1,0 +1,232 @@
+/* Every message between the programs, and its frame.
+ *
+ * A frame is a 32-bit little-endian length, then a type byte and the fields (see codec.h). Message types
+ * and fields are added at the end only. NS_PROTOCOL rises when an older peer could not cope. Each side
+ * states it in its first message. docs/architecture.md shows the conversations. */
+#pragma once
+
+#include "common/command.h"
+#include "common/outcome.h"
+
+#define NS_PROTOCOL 1
+#define NS_FRAME_HEADER 4
+#define NS_MAX_FRAME (4U << 20)
+#define NS_MAX_CPUS 4096
+#define NS_CHUNK (256U << 10)        /* bytes of bulk data in one message */
+#define NS_INLINE_OUTPUT (32U << 10) /* up to this, output travels inside the result */
+#define NS_BEAT_PERIOD 1             /* seconds */
+#define NS_SILENT_BEATS 10           /* beats missed before a link counts as dead */
+#define NS_RESULT_DELAY 0.01         /* seconds for which an agent with work queued gathers results */
+
+typedef enum {
+    NS_STDOUT,
+    NS_STDERR,
+    NS_STREAMS
+} NsStream;
+
+/* Any request may be answered by this. */
+typedef struct {
+    NsErrorCode code;
+    const char *text;
+} NsRefusal;
+
+typedef struct {
+    uint32_t protocol;
+    const char *secret, *name;
+} NsEnrol;
+
+typedef struct {
+    const char *certificate, *authority; /* PEM */
+} NsEnrolled;
+
+/* An incarnation is one run of an agent's process. */
+typedef struct {
+    uint32_t protocol;
+    uint64_t incarnation;
+    uint64_t ended; /* an earlier incarnation of which nothing runs any more, or 0 */
+    const char *boot;
+    uint32_t cpus;
+    double sent;      /* as in a beat */
+    NsBytes attempts; /* numbers: all that the agent holds, in any state */
+} NsHello;
+
+typedef struct {
+    uint32_t protocol;
+    const char *name;
+    double sent; /* as in a beat */
+} NsWelcome;
+
+/* The head echoes it, which renews the node's leases as of `sent`. */
+typedef struct {
+    double sent;       /* on the agent's boot clock */
+    double round_trip; /* of the beat before */
+} NsBeat;
+
+/* Sent on each link before the step's first assignment. */
+typedef struct {
+    uint64_t id, job;
+    const char *user;
+    NsBytes job_spec, step_spec;
+} NsStepNotice;
+
+typedef struct {
+    uint64_t attempt, step;
+    NsSubtask subtask;
+    double patience; /* seconds after which to return it if it has not started */
+} NsAssignment;
+
+typedef struct {
+    uint64_t size; /* of all that was printed */
+    bool spooled;  /* it is in a file, which is uploaded before the result is sent */
+    NsBytes data;  /* otherwise: all of it, or the end of what is not kept */
+} NsPrinted;
+
+typedef struct {
+    uint64_t attempt;
+    NsOutcome outcome;
+    uint32_t status; /* as from wait(2) */
+    double elapsed;
+    const char *message; /* the cause, unless it succeeded */
+    NsPrinted printed[NS_STREAMS];
+} NsResult;
+
+/* Answered by NS_MSG_OFFSET. The rest of the bytes follow, unframed, and then NS_MSG_DONE. */
+typedef struct {
+    uint64_t attempt;
+    NsStream stream;
+    uint64_t size;
+} NsUpload;
+
+typedef struct {
+    uint32_t protocol;
+    bool remote; /* the pool may have nodes on other machines */
+} NsGreeting;
+
+/* The table of values follows as NS_MSG_DATA, and then NS_MSG_DONE. */
+typedef struct {
+    uint64_t key; /* random; sending it again finds the same job */
+    NsBytes job_spec, step_spec;
+} NsSubmission;
+
+/* Answered by JSON in NS_MSG_DATA, and then NS_MSG_DONE. */
+typedef struct {
+    const char *verb;
+    const char *job; /* an id, a name or "last" */
+    uint64_t number; /* the verb's one parameter */
+} NsQuery;
+
+/* A place in a job's output: `offset` bytes into what the subtask that starts at `unit` printed. */
+typedef struct {
+    uint64_t unit, offset;
+} NsCursor;
+
+/* Answered by pieces, failures and progress, up to a progress that is final. */
+typedef struct {
+    uint64_t job;
+    NsCursor from;
+    bool streams[NS_STREAMS];
+    bool to_end; /* or only what is there now */
+} NsFollow;
+
+/* A subtask as its user knows it. */
+typedef struct {
+    int64_t first, last;
+    const char *text;
+} NsLabel;
+
+typedef struct {
+    NsCursor next;
+    NsLabel label;
+    NsStream stream;
+    NsBytes data;
+    bool ends; /* this stream of this subtask */
+} NsPiece;
+
+typedef struct {
+    NsCursor next;
+    NsLabel label;
+    const char *node, *message;
+} NsFailure;
+
+typedef struct {
+    NsCursor next;
+    bool final;
+    uint64_t units, done, failed;
+    uint32_t running;
+    double remaining; /* seconds, or negative if unknown */
+    const char *note; /* what holds the job up */
+} NsProgress;
+
+typedef enum {
+    NS_MSG_REFUSAL = 1,
+    NS_MSG_DONE,
+    NS_MSG_DATA,
+    /* Between an agent and the head, and passed on to and from runners. */
+    NS_MSG_ENROL,
+    NS_MSG_ENROLLED,
+    NS_MSG_HELLO,
+    NS_MSG_WELCOME,
+    NS_MSG_BEAT,
+    NS_MSG_LEAVE,    /* the agent is stopping on purpose */
+    NS_MSG_FAREWELL, /* id: an incarnation of which nothing runs any more */
+    NS_MSG_STEP,
+    NS_MSG_FORGET, /* id: a step */
+    NS_MSG_ASSIGN,
+    NS_MSG_KILL,      /* id: an attempt */
+    NS_MSG_UPLOADING, /* id: an attempt that has left its slot */
+    NS_MSG_RESULT,
+    NS_MSG_STORED, /* id: an attempt whose result the agent may drop */
+    NS_MSG_UPLOAD,
+    NS_MSG_OFFSET, /* id: bytes that the head has already */
+    /* Between nsctl and the head. */
+    NS_MSG_GREETING,
+    NS_MSG_SUBMIT,
+    NS_MSG_SUBMITTED, /* id: the job */
+    NS_MSG_QUERY,
+    NS_MSG_FOLLOW,
+    NS_MSG_PIECE,
+    NS_MSG_FAILURE,
+    NS_MSG_PROGRESS,
+    NS_MSG_TYPES
+} NsMessageType;
+
+typedef struct {
+    NsMessageType type;
+    union {
+        uint64_t id;
+        NsBytes data;
+        NsRefusal refusal;
+        NsEnrol enrol;
+        NsEnrolled enrolled;
+        NsHello hello;
+        NsWelcome welcome;
+        NsBeat beat;
+        NsStepNotice step;
+        NsAssignment assign;
+        NsResult result;
+        NsUpload upload;
+        NsGreeting greeting;
+        NsSubmission submit;
+        NsQuery query;
+        NsFollow follow;
+        NsPiece piece;
+        NsFailure failure;
+        NsProgress progress;
+    };
+} NsMessage;
+
+/* Appends the message's frame. */
+void ns_wire_put(GByteArray *out, const NsMessage *message);
+
+/* The size of the whole frame that starts with these NS_FRAME_HEADER bytes. */
+size_t ns_wire_frame_size(const uint8_t *header);
+
+/* Decodes one whole frame into views of it. False if it is malformed or of an unknown type. */
+bool ns_wire_take(NsBytes frame, NsMessage *message);
+
+/* Fails, saying which of the two to upgrade, unless the peer speaks our protocol. */
+bool ns_wire_check_protocol(uint32_t protocol, const char *peer, const char *self, GError **error);
+
+/* The error as a refusal that borrows its text, and back. The second returns false. */
+NsMessage ns_wire_refusal(const GError *error);
+bool ns_wire_fail(const NsRefusal *refusal, GError **error);
