@@ -1,0 +1,2 @@
+liblogger_a_SOURCES = \
+	logger/event.c logger/event.h

@@ -1,0 +1,13 @@
+libplanner_a_SOURCES = \
+	planner/attempt.c \
+	planner/dispatch.c \
+	planner/lease.c \
+	planner/node.c \
+	planner/outlook.c \
+	planner/pace.c planner/pace.h \
+	planner/pairing.c \
+	planner/planner.c planner/planner.h \
+	planner/sizing.c planner/sizing.h \
+	planner/spans.c planner/spans.h \
+	planner/state.h \
+	planner/step.c

@@ -1,0 +1,178 @@
+/* An attempt's life, and what its end means for its units. */
+#include "planner/state.h"
+
+static uint64_t units_of(const Attempt *attempt)
+{
+    return attempt->facts.span.end - attempt->facts.span.first;
+}
+
+Attempt *attempt_open(Step *step, Node *node, const NsAttempt *facts)
+{
+    Attempt *attempt = g_new(Attempt, 1);
+    *attempt = (Attempt){ *facts, step, node, .in_step.data = attempt, .in_node.data = attempt };
+    g_queue_push_tail_link(&step->attempts, &attempt->in_step);
+    g_queue_push_tail_link(&node->attempts, &attempt->in_node);
+    g_hash_table_insert(step->planner->attempts, &attempt->facts.id, attempt);
+    step->assigned += units_of(attempt);
+    return attempt;
+}
+
+void attempt_move(Attempt *attempt, Whereabouts whereabouts)
+{
+    attempt->node->busy += (uint32_t)((whereabouts == AT_NODE) - (attempt->whereabouts == AT_NODE));
+    attempt->node->returning += (uint32_t)((whereabouts == RETURNING) - (attempt->whereabouts == RETURNING));
+    attempt->whereabouts = whereabouts;
+    dispatch_reconsider_node(attempt->step->planner, attempt->node);
+}
+
+void attempt_kill(Attempt *attempt)
+{
+    attempt->doomed = true;
+    if (!attempt->expiry)
+        planner_act(attempt->step->planner, &(NsAction){ NS_ACTION_KILL, .attempt = attempt->facts });
+}
+
+static void take_success(Attempt *attempt, double elapsed)
+{
+    attempt->step->done += units_of(attempt);
+    pairing_observe(pairing_get(attempt->step, attempt->node), units_of(attempt), elapsed);
+}
+
+static NsSpan blamed_span(const Attempt *attempt)
+{
+    NsSpan span = attempt->facts.span;
+    span.tries++;
+    span.node = attempt->node->id;
+    span.attempt = attempt->facts.id;
+    return span;
+}
+
+/* A piece that can be split again gets one try. A lone unit gets them all, as any other subtask does. */
+static void put_back_piece(Step *step, NsSpan span, uint64_t first, uint64_t end)
+{
+    span.first = first;
+    span.end = end;
+    span.tries = end - first > 1 ? step->spec->retries : 0;
+    step_put_back(step, span);
+}
+
+static void take_failure(Attempt *attempt)
+{
+    Step *step = attempt->step;
+    NsSpan span = blamed_span(attempt);
+    if (!step->spec->once && span.tries <= step->spec->retries) {
+        step_put_back(step, span);
+        return;
+    }
+    if (!step->spec->once && step_is_sized(step) && units_of(attempt) > 1) {
+        uint64_t middle = span.first + units_of(attempt) / 2;
+        put_back_piece(step, span, span.first, middle);
+        put_back_piece(step, span, middle, span.end);
+        return;
+    }
+    ns_spans_add(&step->failed, span);
+    if (++step->exhausted >= NS_HOPELESS_FAILURES && !step->done && (step_waiting(step) || step->assigned))
+        step_stop(step, NS_STATE_HOPELESS);
+}
+
+static void account(Attempt *attempt, NsOutcome outcome, double elapsed)
+{
+    Step *step = attempt->step;
+    bool cut_short = outcome == NS_OUTCOME_LOST || outcome == NS_OUTCOME_KILLED;
+    if (outcome == NS_OUTCOME_SUCCEEDED)
+        take_success(attempt, elapsed);
+    else if (outcome == NS_OUTCOME_FAILED)
+        take_failure(attempt);
+    else if (cut_short && step->spec->once)
+        ns_spans_add(&step->failed, blamed_span(attempt));
+    else
+        step_put_back(step, attempt->facts.span);
+    if (ns_outcome_is_refusal(outcome))
+        pairing_set_refused(pairing_get(step, attempt->node), true);
+}
+
+static void report_close(const Attempt *attempt, NsOutcome outcome)
+{
+    planner_act(attempt->step->planner, &(NsAction){ NS_ACTION_CLOSE, .attempt = attempt->facts,
+                                                     .outcome = outcome, .again = attempt->lapsed });
+}
+
+/* Leaves the attempt lapsed; the caller forgets it if no result can follow. */
+void attempt_close(Attempt *attempt, NsOutcome outcome, double elapsed)
+{
+    Step *step = attempt->step;
+    Node *node = attempt->node;
+    report_close(attempt, outcome);
+    lease_resume(attempt);
+    attempt->lapsed = true;
+    g_queue_unlink(&step->attempts, &attempt->in_step);
+    g_queue_unlink(&node->attempts, &attempt->in_node);
+    g_queue_push_tail_link(&step->lapsed, &attempt->in_step);
+    g_queue_push_tail_link(&node->lapsed, &attempt->in_node);
+    step->assigned -= units_of(attempt);
+    node->stalled = outcome == NS_OUTCOME_RETURNED;
+    attempt_move(attempt, OUT_OF_REACH);
+    account(attempt, outcome, elapsed);
+    step_settle(step);
+}
+
+void attempt_forget(Attempt *attempt)
+{
+    g_queue_unlink(&attempt->step->lapsed, &attempt->in_step);
+    g_queue_unlink(&attempt->node->lapsed, &attempt->in_node);
+    g_hash_table_remove(attempt->step->planner->attempts, &attempt->facts.id);
+}
+
+/* The set that holds all the units of a lapsed attempt, if nobody else has taken any of them on. */
+static NsSpanSet *holder_of_units(const Attempt *attempt)
+{
+    Step *step = attempt->step;
+    NsSpanSet *sets[] = { &step->fresh, &step->tried, &step->failed };
+    for (size_t i = 0; step->state == NS_STATE_ACTIVE && i < G_N_ELEMENTS(sets); i++)
+        if (ns_spans_hold(sets[i], attempt->facts.span.first, attempt->facts.span.end))
+            return sets[i] != &step->failed || step->spec->once ? sets[i] : NULL;
+    return NULL;
+}
+
+static void take_late_success(Attempt *attempt, double elapsed)
+{
+    NsSpanSet *holder = holder_of_units(attempt);
+    if (!holder)
+        return;
+    report_close(attempt, NS_OUTCOME_SUCCEEDED);
+    ns_spans_remove(holder, attempt->facts.span.first, attempt->facts.span.end);
+    take_success(attempt, elapsed);
+    step_settle(attempt->step);
+}
+
+static Attempt *find_own(const NsPlanner *planner, NsNodeId node, NsAttemptId id)
+{
+    Attempt *attempt = g_hash_table_lookup(planner->attempts, &id);
+    return attempt && attempt->node->id == node ? attempt : NULL;
+}
+
+const NsAttempt *ns_planner_awaited(const NsPlanner *planner, NsNodeId node, NsAttemptId id)
+{
+    const Attempt *attempt = find_own(planner, node, id);
+    return attempt && (!attempt->lapsed || holder_of_units(attempt)) ? &attempt->facts : NULL;
+}
+
+void ns_planner_attempt_returning(NsPlanner *planner, NsNodeId node, NsAttemptId id)
+{
+    Attempt *attempt = find_own(planner, node, id);
+    if (attempt && attempt->whereabouts == AT_NODE)
+        attempt_move(attempt, RETURNING);
+}
+
+void ns_planner_attempt_ended(NsPlanner *planner, NsNodeId node, NsAttemptId id, NsOutcome outcome,
+                              double elapsed)
+{
+    Attempt *attempt = find_own(planner, node, id);
+    if (!attempt)
+        return;
+    if (!attempt->lapsed)
+        attempt_close(attempt, outcome, elapsed);
+    else if (outcome == NS_OUTCOME_SUCCEEDED)
+        take_late_success(attempt, elapsed);
+    attempt_forget(attempt);
+}

@@ -1,0 +1,167 @@
+/* Hands subtasks to nodes: first to free slots, and then, where subtasks are short, ahead of need. */
+#include "common/wire.h"
+#include "planner/sizing.h"
+#include "planner/state.h"
+
+#include <math.h>
+
+#define QUEUE_TURNAROUNDS 4 /* a slot's queue holds work for this many trips to the head and back */
+#define QUEUE_WORTH 0.005   /* of a subtask's time: a smaller wait between two is not worth a queue */
+#define QUEUE_PER_SLOT 256
+#define QUEUE_PER_NODE 16384
+#define RETRIES_LOOKED_AT 16
+
+static int compare_loads(const void *left, const void *right, void *unused)
+{
+    const Node *a = left;
+    const Node *b = right;
+    int order = COMPARE((uint64_t)a->busy * b->slots, (uint64_t)b->busy * a->slots);
+    return order ? order : COMPARE(a->id, b->id);
+}
+
+static int compare_steps(const void *left, const void *right, void *unused)
+{
+    const Step *a = left;
+    const Step *b = right;
+    int order = COMPARE(a->attempts.length, b->attempts.length);
+    return order ? order : COMPARE(a->id, b->id);
+}
+
+static void place(GSequence *sequence, GSequenceIter **at, void *item, bool belongs, GCompareDataFunc compare)
+{
+    if (!belongs)
+        g_clear_pointer(at, g_sequence_remove);
+    else if (*at)
+        g_sequence_sort_changed(*at, compare, NULL);
+    else
+        *at = g_sequence_insert_sorted(sequence, item, compare, NULL);
+}
+
+void dispatch_reconsider_node(NsPlanner *planner, Node *node)
+{
+    g_hash_table_remove(planner->parked, node);
+    place(planner->open, &node->open, node, node->serving, compare_loads);
+}
+
+void dispatch_reconsider_step(Step *step)
+{
+    bool ready = step->state == NS_STATE_ACTIVE && step_waiting(step);
+    place(step->planner->ready, &step->ready, step, ready, compare_steps);
+}
+
+static gboolean wake(void *key, void *value, void *planner)
+{
+    Node *node = key;
+    place(((NsPlanner *)planner)->open, &node->open, node, true, compare_loads);
+    return TRUE;
+}
+
+void dispatch_wake_parked(NsPlanner *planner)
+{
+    if (g_hash_table_size(planner->parked))
+        g_hash_table_foreach_remove(planner->parked, wake, planner);
+}
+
+/* Retries come first, on another node if there is one. Then the lowest units, so that output can flow. */
+static const NsSpan *choose_span(const Step *step, const Node *node)
+{
+    bool has_others = step->planner->serving - step->refusing > 1;
+    const NsSpan *span = ns_spans_from(&step->tried, 0);
+    for (int looked = 0; span && looked < RETRIES_LOOKED_AT; looked++) {
+        if (span->node != node->id || !has_others)
+            return span;
+        span = ns_spans_from(&step->tried, span->end);
+    }
+    return ns_spans_from(&step->fresh, 0);
+}
+
+static double slot_share(const Step *step, const NsPace *pace)
+{
+    if (pace->settled)
+        return fmin(1 / pace->per_unit / pairing_total_rate(step), 1);
+    double equal = 1 / (double)(step->planner->slots - step->refusing_slots);
+    return pace->largest ? equal * step->shortest / pace->shortest : equal;
+}
+
+static uint64_t choose_size(const Step *step, const Node *node, const NsPace *pace, uint64_t available,
+                            double now)
+{
+    const NsPlanner *planner = step->planner;
+    if (!step_is_sized(step))
+        return CLAMP(step->spec->block, 1, available);
+    NsSizing sizing = {
+        .pace = pace,
+        .turnaround = planner->commit_time + node->round_trip,
+        .hazard = ns_uptime_hazard(&planner->uptime, &node->uptime, now),
+        .share = slot_share(step, pace),
+        .waiting = step_waiting(step),
+        .unfinished = step_waiting(step) + step->assigned,
+        .proven = step->proven,
+    };
+    return ns_size_subtask(&sizing, available);
+}
+
+/* For how long one more subtask may wait in the queue of a node whose slots are full; 0 if it should not.
+ * Under --once nothing is queued, because a lost node's queue could not be told from what it had started. */
+static double queue_patience(const Step *step, const Node *node, const NsPace *pace)
+{
+    const NsPlanner *planner = step->planner;
+    if (step->spec->once || step_is_sized(step) || node->stalled || !pace->largest)
+        return 0;
+    uint64_t units = MAX(step->spec->block, 1);
+    double duration = ns_pace_predict(pace, units);
+    double turnaround = NS_RESULT_DELAY + 2 * planner->commit_time + node->round_trip;
+    double horizon = QUEUE_TURNAROUNDS * turnaround;
+    double share = slot_share(step, pace) * (double)step_waiting(step) / (double)units;
+    double depth = fmin(fmin(ceil(horizon / duration), QUEUE_PER_SLOT), share);
+    double queued = node->busy - node->slots;
+    if (turnaround < QUEUE_WORTH * duration || queued + 1 > fmin(depth * node->slots, QUEUE_PER_NODE))
+        return 0;
+    return 4 * (horizon + duration);
+}
+
+static bool assign(Step *step, Node *node, const NsPace *pace, double patience, double now)
+{
+    const NsSpan *chosen = choose_span(step, node);
+    if (!chosen)
+        return false;
+    NsAttempt facts = { step->planner->next_attempt++, step->id, node->id, node->incarnation, *chosen, now };
+    facts.span.end = chosen->first + choose_size(step, node, pace, chosen->end - chosen->first, now);
+    ns_spans_remove(chosen->attempt ? &step->tried : &step->fresh, facts.span.first, facts.span.end);
+    attempt_move(attempt_open(step, node, &facts), AT_NODE);
+    dispatch_reconsider_step(step);
+    planner_act(step->planner, &(NsAction){ NS_ACTION_ASSIGN, .attempt = facts, .patience = patience });
+    return true;
+}
+
+static bool offer(NsPlanner *planner, Node *node, double now)
+{
+    bool full = node->busy >= node->slots;
+    if (node->returning > node->slots)
+        return false; /* it is making results faster than it can return them */
+    for (GSequenceIter *at = g_sequence_get_begin_iter(planner->ready); !g_sequence_iter_is_end(at);
+         at = g_sequence_iter_next(at)) {
+        Step *step = g_sequence_get(at);
+        const Pairing *pairing = pairing_get(step, node);
+        if (pairing->refused)
+            continue;
+        double patience = full ? queue_patience(step, node, &pairing->pace) : 0;
+        if (full && patience == 0)
+            return false; /* the next free slot belongs to this step */
+        if (assign(step, node, &pairing->pace, patience, now))
+            return true;
+    }
+    return false;
+}
+
+void dispatch_all(NsPlanner *planner, double now)
+{
+    while (!g_sequence_is_empty(planner->ready) && !g_sequence_is_empty(planner->open)) {
+        Node *node = g_sequence_get(g_sequence_get_begin_iter(planner->open));
+        if (offer(planner, node, now))
+            continue;
+        g_clear_pointer(&node->open, g_sequence_remove);
+        if (node->busy < node->slots)
+            g_hash_table_add(planner->parked, node);
+    }
+}

@@ -1,0 +1,52 @@
+/* Attempts that are out of reach. Each may still be running, so its units wait until its runner is sure to
+ * have ended it. */
+#include "planner/state.h"
+
+#include <math.h>
+
+#define CLOCK_DRIFT 1.01 /* the node's clock may be this much slower */
+#define TIME_TO_KILL 1.0
+
+static int compare_expiries(const void *left, const void *right, void *unused)
+{
+    const Attempt *a = left;
+    const Attempt *b = right;
+    return a->expires != b->expires ? COMPARE(a->expires, b->expires) : COMPARE(a->facts.id, b->facts.id);
+}
+
+void lease_run_down(Attempt *attempt, double renewed)
+{
+    if (attempt->expiry)
+        return;
+    /* Under --once nothing ends the attempt and nothing replaces it, so it is given the longest wait. */
+    const NsStepSpec *spec = attempt->step->spec;
+    double lease = ns_lease_length(spec->lease, spec->once ? INFINITY : renewed - attempt->facts.assigned);
+    attempt->expires = renewed + lease * CLOCK_DRIFT + TIME_TO_KILL;
+    attempt->expiry =
+        g_sequence_insert_sorted(attempt->step->planner->expiries, attempt, compare_expiries, NULL);
+    attempt_move(attempt, OUT_OF_REACH);
+}
+
+void lease_resume(Attempt *attempt)
+{
+    g_clear_pointer(&attempt->expiry, g_sequence_remove);
+}
+
+static Attempt *first_to_expire(const NsPlanner *planner)
+{
+    return g_sequence_is_empty(planner->expiries)
+               ? NULL
+               : g_sequence_get(g_sequence_get_begin_iter(planner->expiries));
+}
+
+void lease_expire_all(NsPlanner *planner, double now)
+{
+    for (Attempt *attempt; (attempt = first_to_expire(planner)) && attempt->expires <= now;)
+        attempt_close(attempt, NS_OUTCOME_LOST, 0);
+}
+
+double lease_next_expiry(const NsPlanner *planner)
+{
+    const Attempt *attempt = first_to_expire(planner);
+    return attempt ? attempt->expires : INFINITY;
+}

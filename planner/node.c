@@ -1,0 +1,138 @@
+/* Nodes coming and going, and settling what a returning node still holds. */
+#include "planner/state.h"
+
+void ns_planner_add_node(NsPlanner *planner, NsNodeId id, const NsUptime *history)
+{
+    g_assert(history->latest.cause != NS_CAUSE_NONE);
+    Node *node = g_new(Node, 1);
+    *node = (Node){ .id = id, .uptime = *history };
+    ns_uptime_join(&planner->uptime, history);
+    g_hash_table_insert(planner->nodes, GUINT_TO_POINTER(id), node);
+}
+
+static void set_serving(NsPlanner *planner, Node *node, bool serving)
+{
+    if (node->serving == serving)
+        return;
+    int sign = serving ? +1 : -1;
+    node->serving = true;
+    for (GList *each = node->pairings.head; each; each = each->next) {
+        Pairing *pairing = each->data;
+        pairing_count(pairing, sign);
+        pairing->refused = false; /* what it lacked may be there when it comes back */
+    }
+    node->serving = serving;
+    planner->serving += (uint32_t)sign;
+    planner->slots += (uint64_t)((int64_t)sign * node->slots);
+    dispatch_reconsider_node(planner, node);
+    if (!serving)
+        dispatch_wake_parked(planner); /* retries that were kept for this node are anyone's now */
+}
+
+static void report(NsPlanner *planner, NsActionType type, const Node *node)
+{
+    planner_act(planner, &(NsAction){ type, .node = { node->id, node->uptime } });
+}
+
+static void record(NsPlanner *planner, Node *node, double now, NsCause cause)
+{
+    ns_uptime_record(&planner->uptime, &node->uptime, (NsEvent){ now, cause });
+    report(planner, NS_ACTION_NODE, node);
+}
+
+/* Adopts what the node holds, and has it kill the rest of that. Returns the ids. */
+static GHashTable *adopt(NsPlanner *planner, Node *node, NsBytes held)
+{
+    GHashTable *listed = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < ns_numbers_count(held); i++) {
+        NsAttemptId id = ns_numbers_at(held, i);
+        Attempt *attempt = g_hash_table_lookup(planner->attempts, &id);
+        if (attempt && attempt->node != node)
+            attempt = NULL;
+        if (attempt)
+            g_hash_table_add(listed, attempt);
+        if (attempt && !attempt->lapsed) {
+            lease_resume(attempt);
+            attempt->facts.incarnation = node->incarnation;
+            attempt_move(attempt, AT_NODE);
+        }
+        if (!attempt || attempt->lapsed || attempt->doomed)
+            planner_act(planner, &(NsAction){ NS_ACTION_KILL, .attempt = { .id = id, .node = node->id } });
+    }
+    return listed;
+}
+
+/* An attempt that the node does not hold never arrived, or died with an earlier incarnation. If neither is
+ * certain, as after a reboot or with a cloned disk, its lease runs on. */
+static void close_missing(Node *node, GHashTable *listed, uint64_t ended)
+{
+    for (GList *each = node->attempts.head, *next; each; each = next) {
+        Attempt *attempt = each->data;
+        next = each->next;
+        if (g_hash_table_contains(listed, attempt))
+            continue;
+        if (attempt->facts.incarnation == node->incarnation)
+            attempt_close(attempt, NS_OUTCOME_RETURNED, 0);
+        else if (attempt->facts.incarnation == ended)
+            attempt_close(attempt, NS_OUTCOME_LOST, 0);
+    }
+    for (GList *each = node->lapsed.head, *next; each; each = next) {
+        next = each->next;
+        if (!g_hash_table_contains(listed, each->data))
+            attempt_forget(each->data);
+    }
+}
+
+void ns_planner_node_up(NsPlanner *planner, double now, NsNodeId id, const NsArrival *arrival)
+{
+    Node *node = planner_node(planner, id);
+    g_assert(node->uptime.latest.cause != NS_CAUSE_NONE && arrival->slots);
+    bool kept_its_work = arrival->incarnation == node->incarnation && !node->lapsed.length &&
+                         now - node->renewed < ns_lease_length(0, 0);
+    if (node->uptime.latest.cause == NS_CAUSE_LOST && kept_its_work) {
+        ns_uptime_amend(&planner->uptime, &node->uptime, NS_CAUSE_LINK);
+        report(planner, NS_ACTION_AMEND, node);
+    }
+    record(planner, node, now, NS_CAUSE_NONE);
+    node->slots = arrival->slots;
+    node->incarnation = arrival->incarnation;
+    node->renewed = now;
+    g_autoptr(GHashTable) listed = adopt(planner, node, arrival->held);
+    close_missing(node, listed, arrival->ended);
+    node->stalled = false;
+    set_serving(planner, node, true);
+}
+
+void ns_planner_node_renewed(NsPlanner *planner, double now, NsNodeId id, double round_trip)
+{
+    Node *node = planner_node(planner, id);
+    node->renewed = now;
+    /* One slow answer, such as from a head that was paused, must not pass for a slow link. */
+    node->round_trip += (CLAMP(round_trip, 0, 4 * node->round_trip + 0.1) - node->round_trip) / 4;
+}
+
+void ns_planner_node_leaving(NsPlanner *planner, NsNodeId id)
+{
+    set_serving(planner, planner_node(planner, id), false);
+}
+
+void ns_planner_node_down(NsPlanner *planner, double now, NsNodeId id, bool observed)
+{
+    Node *node = planner_node(planner, id);
+    g_assert(node->uptime.latest.cause == NS_CAUSE_NONE);
+    NsCause unannounced = observed ? NS_CAUSE_LOST : NS_CAUSE_UNOBSERVED;
+    record(planner, node, now, node->serving ? unannounced : NS_CAUSE_STOPPED);
+    set_serving(planner, node, false);
+    for (GList *each = node->attempts.head; each; each = each->next)
+        lease_run_down(each->data, node->renewed);
+}
+
+void ns_planner_incarnation_ended(NsPlanner *planner, NsNodeId id, uint64_t incarnation)
+{
+    for (GList *each = planner_node(planner, id)->attempts.head, *next; each; each = next) {
+        Attempt *attempt = each->data;
+        next = each->next;
+        if (attempt->facts.incarnation == incarnation)
+            attempt_close(attempt, NS_OUTCOME_LOST, 0);
+    }
+}

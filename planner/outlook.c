@@ -1,0 +1,65 @@
+/* Answers about steps and nodes. None of them changes anything. */
+#include "planner/state.h"
+
+#include <math.h>
+
+NsTally ns_planner_tally(const NsPlanner *planner, NsStepId id)
+{
+    const Step *step = planner_step(planner, id);
+    return (NsTally){ step->state, step_waiting(step), step->assigned,
+                      step->done,  step->failed.units, step->attempts.length };
+}
+
+/* Adds an attempt that holds a slot to the units that are left, and to the longest time that is left. */
+static void add_rest(const Attempt *attempt, double now, double *units, double *longest)
+{
+    const Pairing *pairing = pairing_find(attempt->step, attempt->node);
+    uint64_t size = attempt->facts.span.end - attempt->facts.span.first;
+    if (!pairing || !pairing->pace.settled) {
+        *units += (double)size;
+        return;
+    }
+    double whole = ns_pace_predict(&pairing->pace, size);
+    double rest = fmax(whole - (now - attempt->facts.assigned), 0);
+    *units += (double)size * rest / whole;
+    *longest = fmax(*longest, rest);
+}
+
+NsOutlook ns_planner_outlook(const NsPlanner *planner, double now, NsStepId id)
+{
+    const Step *step = planner_step(planner, id);
+    NsOutlook outlook = { .released = INFINITY, .nodes = planner->serving, .refusing = step->refusing };
+    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL); /* Node -> slots */
+    double units = (double)step_waiting(step);
+    double longest = 0;
+    for (const GList *each = step->attempts.head; each; each = each->next) {
+        const Attempt *attempt = each->data;
+        guint slots = GPOINTER_TO_UINT(g_hash_table_lookup(taken, attempt->node));
+        if (attempt->expiry) {
+            outlook.stranded++;
+            outlook.released = fmin(outlook.released, attempt->expires);
+            longest = fmax(longest, attempt->expires - now);
+        } else if (attempt->whereabouts == RETURNING) {
+            outlook.returning++;
+            continue;
+        } else if (slots < attempt->node->slots) {
+            g_hash_table_insert(taken, attempt->node, GUINT_TO_POINTER(slots + 1));
+            outlook.running++;
+            add_rest(attempt, now, &units, &longest);
+            continue;
+        }
+        units += (double)(attempt->facts.span.end - attempt->facts.span.first);
+    }
+    /* While units wait, the slots that the step does not hold are busy with other steps. */
+    double part = step_waiting(step) ? outlook.running / (double)(planner->slots - step->refusing_slots) : 1;
+    double seconds = units / (pairing_total_rate(step) * part);
+    outlook.remaining = step->state == NS_STATE_ACTIVE && isfinite(seconds) ? fmax(seconds, longest) : NAN;
+    return outlook;
+}
+
+NsNodeOutlook ns_planner_node_outlook(const NsPlanner *planner, double now, NsNodeId id)
+{
+    const Node *node = planner_node(planner, id);
+    return (NsNodeOutlook){ node->uptime, ns_uptime_hazard(&planner->uptime, &node->uptime, now),
+                            MIN(node->busy, node->slots) };
+}

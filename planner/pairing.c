@@ -1,0 +1,105 @@
+/* What is known of each step on each node, and the sums over nodes that a step keeps of it. */
+#include "planner/state.h"
+
+#include <math.h>
+
+Pairing *pairing_find(const Step *step, const Node *node)
+{
+    return g_hash_table_lookup(step->pairings, GUINT_TO_POINTER(node->id));
+}
+
+Pairing *pairing_get(Step *step, Node *node)
+{
+    Pairing *pairing = pairing_find(step, node);
+    if (!pairing) {
+        pairing = g_new(Pairing, 1);
+        *pairing = (Pairing){ .step = step, .node = node, .in_node.data = pairing };
+        pairing->share = (NsShare){ .step = step->id, .node = node->id, .startup = NAN, .per_unit = NAN };
+        g_queue_push_tail_link(&node->pairings, &pairing->in_node);
+        g_hash_table_insert(step->pairings, GUINT_TO_POINTER(node->id), pairing);
+    }
+    return pairing;
+}
+
+void pairing_free(Pairing *pairing)
+{
+    g_queue_unlink(&pairing->node->pairings, &pairing->in_node);
+    g_free(pairing);
+}
+
+void pairing_count(Pairing *pairing, int sign)
+{
+    Step *step = pairing->step;
+    int64_t slots = (int64_t)sign * pairing->node->slots;
+    if (!pairing->node->serving)
+        return;
+    if (pairing->refused) {
+        step->refusing += (uint32_t)sign;
+        step->refusing_slots += (uint64_t)slots;
+    } else if (pairing->pace.settled) {
+        step->known_slots += (uint64_t)slots;
+        step->known_rate = step->known_slots ? step->known_rate + (double)slots / pairing->pace.per_unit : 0;
+    }
+}
+
+void pairing_observe(Pairing *pairing, uint64_t units, double seconds)
+{
+    Step *step = pairing->step;
+    NsShare *share = &pairing->share;
+    pairing_count(pairing, -1);
+    ns_pace_observe(&pairing->pace, step_is_sized(step), units, seconds);
+    pairing_count(pairing, +1);
+    step->proven = MAX(step->proven, units);
+    step->shortest = fmin(step->shortest, pairing->pace.shortest);
+    share->subtasks++;
+    share->units += units;
+    share->seconds += seconds;
+    if (pairing->pace.settled) {
+        share->startup = step_is_sized(step) ? pairing->pace.startup : NAN;
+        share->per_unit = pairing->pace.per_unit;
+    }
+    planner_act(step->planner, &(NsAction){ NS_ACTION_SHARE, .share = *share });
+}
+
+void pairing_set_refused(Pairing *pairing, bool refused)
+{
+    pairing_count(pairing, -1);
+    pairing->refused = refused;
+    pairing_count(pairing, +1);
+    if (refused) {
+        g_hash_table_add(pairing->step->planner->doubtful, pairing->step);
+        dispatch_wake_parked(
+            pairing->step->planner); /* a node that was passed over may now be the only one */
+    }
+}
+
+/* Slots whose pace is not known yet are taken to be average. */
+double pairing_total_rate(const Step *step)
+{
+    if (!step->known_slots)
+        return NAN;
+    return step->known_rate / (double)step->known_slots *
+           (double)(step->planner->slots - step->refusing_slots);
+}
+
+static gboolean has_run_and_is_away(void *node, void *value, void *unused)
+{
+    const Pairing *pairing = value;
+    return pairing->share.subtasks && !pairing->node->serving;
+}
+
+/* A step stops when every node at hand has refused it, unless one that has run it may come back. */
+static gboolean stop_if_refused(void *key, void *value, void *unused)
+{
+    Step *step = key;
+    if (step->refusing && step->refusing == step->planner->serving && !step->attempts.length &&
+        !g_hash_table_find(step->pairings, has_run_and_is_away, NULL))
+        step_stop(step, NS_STATE_REFUSED);
+    return !step->refusing;
+}
+
+void pairing_stop_refused_steps(NsPlanner *planner)
+{
+    if (g_hash_table_size(planner->doubtful))
+        g_hash_table_foreach_remove(planner->doubtful, stop_if_refused, NULL);
+}

@@ -1,0 +1,92 @@
+/* The planner as a whole: its tables, its queue of actions and its turn. */
+#include "planner/state.h"
+
+#include <math.h>
+
+NsPlanner *ns_planner_new(NsAttemptId first_attempt)
+{
+    NsPlanner *planner = g_new(NsPlanner, 1);
+    *planner = (NsPlanner){
+        .nodes = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .steps = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)step_free),
+        .attempts = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
+        .open = g_sequence_new(NULL),
+        .parked = g_hash_table_new(NULL, NULL),
+        .ready = g_sequence_new(NULL),
+        .doubtful = g_hash_table_new(NULL, NULL),
+        .expiries = g_sequence_new(NULL),
+        .next_attempt = first_attempt,
+        .actions = g_array_new(FALSE, FALSE, sizeof(NsAction)),
+    };
+    return planner;
+}
+
+void ns_planner_free(NsPlanner *planner)
+{
+    g_hash_table_unref(planner->steps);
+    g_hash_table_unref(planner->attempts);
+    g_hash_table_unref(planner->nodes);
+    g_sequence_free(planner->open);
+    g_hash_table_unref(planner->parked);
+    g_sequence_free(planner->ready);
+    g_hash_table_unref(planner->doubtful);
+    g_sequence_free(planner->expiries);
+    g_array_unref(planner->actions);
+    g_free(planner);
+}
+
+Node *planner_node(const NsPlanner *planner, NsNodeId id)
+{
+    Node *node = g_hash_table_lookup(planner->nodes, GUINT_TO_POINTER(id));
+    g_assert(node);
+    return node;
+}
+
+Step *planner_step(const NsPlanner *planner, NsStepId id)
+{
+    Step *step = g_hash_table_lookup(planner->steps, &id);
+    g_assert(step);
+    return step;
+}
+
+void planner_act(NsPlanner *planner, const NsAction *action)
+{
+    g_array_append_vals(planner->actions, action, 1);
+}
+
+bool ns_planner_next_action(NsPlanner *planner, NsAction *action)
+{
+    if (planner->actions_taken < planner->actions->len) {
+        *action = g_array_index(planner->actions, NsAction, planner->actions_taken++);
+        return true;
+    }
+    g_array_set_size(planner->actions, 0);
+    planner->actions_taken = 0;
+    return false;
+}
+
+void ns_planner_commit_took(NsPlanner *planner, double seconds)
+{
+    planner->commit_time += (seconds - planner->commit_time) / 4;
+}
+
+void ns_planner_expect_nodes(NsPlanner *planner, double until)
+{
+    planner->expecting_until = until;
+}
+
+void ns_planner_plan(NsPlanner *planner, double now)
+{
+    if (now >= planner->expecting_until)
+        planner->expecting_until = 0;
+    lease_expire_all(planner, now);
+    if (planner->expecting_until == 0)
+        pairing_stop_refused_steps(planner);
+    dispatch_all(planner, now);
+}
+
+double ns_planner_deadline(const NsPlanner *planner)
+{
+    return fmin(lease_next_expiry(planner),
+                planner->expecting_until > 0 ? planner->expecting_until : INFINITY);
+}

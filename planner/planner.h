@@ -1,0 +1,188 @@
+/* Every decision about work: who runs what, how much of it, and what happens when that goes wrong.
+ *
+ * The planner does no I/O and reads no clock. Its driver reports events, each with the time in seconds on
+ * a clock that never goes back, then calls ns_planner_plan and carries out the actions in order. Events
+ * about an attempt may come from anyone; all other ids must be known. Ids are never 0. */
+#pragma once
+
+#include "analyzer/uptime.h"
+#include "common/job.h"
+#include "common/outcome.h"
+#include "planner/pace.h"
+#include "planner/spans.h"
+
+/* A step stops when this many subtasks have used up their tries and none has succeeded. */
+#define NS_HOPELESS_FAILURES 20
+
+typedef struct NsPlanner NsPlanner;
+typedef uint32_t NsNodeId;
+typedef uint64_t NsStepId;
+typedef uint64_t NsAttemptId;
+
+/* The numbers are stored: add to the end only. */
+typedef enum {
+    NS_STATE_ACTIVE,
+    NS_STATE_DONE,
+    NS_STATE_FAILED, /* every unit has ended, and some have failed */
+    NS_STATE_CANCELLED,
+    NS_STATE_HOPELESS, /* stopped by NS_HOPELESS_FAILURES */
+    NS_STATE_REFUSED,  /* stopped because no node can run it */
+} NsStepState;
+
+typedef struct {
+    NsAttemptId id;
+    NsStepId step;
+    NsNodeId node;
+    uint64_t incarnation; /* of the agent that was given it */
+    NsSpan span;
+    double assigned;
+} NsAttempt;
+
+/* What one node has done for one step. */
+typedef struct {
+    NsStepId step;
+    NsNodeId node;
+    uint64_t subtasks, units;
+    double seconds;
+    double startup, per_unit; /* NaN until known */
+} NsShare;
+
+typedef enum {
+    NS_ACTION_ASSIGN, /* store the attempt, and then send it */
+    NS_ACTION_KILL,   /* tell its node to end the attempt; only the id and the node are set */
+    NS_ACTION_CLOSE,  /* the attempt has ended. If it succeeded, its result is the one for its units. */
+    NS_ACTION_SPAN,   /* a change to the step's waiting or failed units */
+    NS_ACTION_SHARE,
+    NS_ACTION_STEP,  /* the step's state has changed */
+    NS_ACTION_NODE,  /* a new event for the node's timeline */
+    NS_ACTION_AMEND, /* a new cause for its latest event */
+} NsActionType;
+
+typedef struct {
+    NsActionType type;
+    union {
+        struct {
+            NsAttempt attempt;
+            double patience;   /* assign: seconds that it may queue at the node, or 0 for any */
+            NsOutcome outcome; /* close */
+            bool again;        /* close: it was closed as lost before */
+        };
+        struct {
+            NsStepId step;
+            NsSpan span;
+            bool failed, present;
+        } span;
+        NsShare share;
+        NsStepId step;
+        struct {
+            NsNodeId id;
+            NsUptime uptime;
+        } node;
+    };
+} NsAction;
+
+/* Attempts are numbered from `first_attempt` on. */
+NsPlanner *ns_planner_new(NsAttemptId first_attempt);
+void ns_planner_free(NsPlanner *planner);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NsPlanner, ns_planner_free)
+
+/* Ends leases that have run out, and hands out work. */
+void ns_planner_plan(NsPlanner *planner, double now);
+
+/* When ns_planner_plan is due even without an event; infinite if never. */
+double ns_planner_deadline(const NsPlanner *planner);
+
+bool ns_planner_next_action(NsPlanner *planner, NsAction *action);
+
+/* How long the driver takes to make a decision durable. */
+void ns_planner_commit_took(NsPlanner *planner, double seconds);
+
+/* Until this time, nodes that are down may be on their way back from the head's own absence. */
+void ns_planner_expect_nodes(NsPlanner *planner, double until);
+
+/* Nodes */
+
+typedef struct {
+    uint32_t slots;
+    uint64_t incarnation;
+    uint64_t ended; /* an incarnation of which nothing runs, or 0 */
+    NsBytes held;   /* numbers: the attempts that the node holds */
+} NsArrival;
+
+/* The node starts down, as the latest event of `history` must say. */
+void ns_planner_add_node(NsPlanner *planner, NsNodeId node, const NsUptime *history);
+void ns_planner_node_up(NsPlanner *planner, double now, NsNodeId node, const NsArrival *arrival);
+
+/* A sign of life, which renews the leases of the node's attempts. */
+void ns_planner_node_renewed(NsPlanner *planner, double now, NsNodeId node, double round_trip);
+
+/* The node is stopping on purpose: it gets no more work, and its going is no failure. */
+void ns_planner_node_leaving(NsPlanner *planner, NsNodeId node);
+
+/* The node's attempts may still be running, and stay its own until their leases end. `observed` is false
+ * if the head itself was away. */
+void ns_planner_node_down(NsPlanner *planner, double now, NsNodeId node, bool observed);
+
+/* Nothing that this incarnation started runs any more. */
+void ns_planner_incarnation_ended(NsPlanner *planner, NsNodeId node, uint64_t incarnation);
+
+/* Steps */
+
+/* A step as it was stored. Units that are in no span and no attempt are done. */
+typedef struct {
+    NsStepState state;
+    GArray *waiting, *failed; /* NsSpan */
+    GArray *attempts;         /* NsAttempt */
+    GArray *shares;           /* NsShare */
+} NsStepRecord;
+
+/* `spec` must outlive the step. Restoring takes every lease as just renewed. */
+void ns_planner_add_step(NsPlanner *planner, NsStepId step, const NsStepSpec *spec);
+void ns_planner_restore_step(NsPlanner *planner, double now, NsStepId step, const NsStepSpec *spec,
+                             const NsStepRecord *record);
+void ns_planner_cancel_step(NsPlanner *planner, NsStepId step);
+
+/* Resumes a stopped step. With `failed_too`, its failed units wait again, with all their tries. */
+void ns_planner_retry_step(NsPlanner *planner, NsStepId step, bool failed_too);
+
+/* The step must have no attempt open. */
+void ns_planner_remove_step(NsPlanner *planner, NsStepId step);
+
+/* Attempts */
+
+/* The attempt, if this node may still deliver a result for it; else NULL. */
+const NsAttempt *ns_planner_awaited(const NsPlanner *planner, NsNodeId node, NsAttemptId attempt);
+
+/* The attempt has left its slot, and its result is on the way. */
+void ns_planner_attempt_returning(NsPlanner *planner, NsNodeId node, NsAttemptId attempt);
+
+/* Yields one NS_ACTION_CLOSE, or none if the result is not wanted. */
+void ns_planner_attempt_ended(NsPlanner *planner, NsNodeId node, NsAttemptId attempt, NsOutcome outcome,
+                              double elapsed);
+
+/* Questions */
+
+typedef struct {
+    NsStepState state;
+    uint64_t waiting, assigned, done, failed; /* units */
+    uint32_t attempts;                        /* that are open */
+} NsTally;
+
+typedef struct {
+    uint32_t running;         /* attempts that hold a slot */
+    uint32_t returning;       /* attempts whose results are on the way */
+    uint32_t stranded;        /* attempts that wait for their lease to end */
+    double released;          /* when the first of those leases ends */
+    uint32_t nodes, refusing; /* nodes that take work, and those of them that cannot run the step */
+    double remaining;         /* seconds, or NaN */
+} NsOutlook;
+
+typedef struct {
+    NsUptime uptime;
+    double hazard;
+    uint32_t running;
+} NsNodeOutlook;
+
+NsTally ns_planner_tally(const NsPlanner *planner, NsStepId step);
+NsOutlook ns_planner_outlook(const NsPlanner *planner, double now, NsStepId step);
+NsNodeOutlook ns_planner_node_outlook(const NsPlanner *planner, double now, NsNodeId node);

@@ -1,0 +1,46 @@
+#include "planner/sizing.h"
+
+#include <math.h>
+
+#define GROWTH 8
+#define GROWTH_UNDER_STARTUP 32 /* so far the work is at most one start-up, so this costs at most 32 */
+#define LAST_PIECE 4            /* start-ups: smaller pieces lose more than the better balance gains */
+
+/* Estimates are trusted only a little past the sizes that they were made from. */
+static double trusted_size(const NsSizing *sizing)
+{
+    const NsPace *pace = sizing->pace;
+    if (pace->settled || pace->largest == pace->smallest)
+        return (double)pace->largest * GROWTH;
+    return fmax((double)pace->largest * GROWTH_UNDER_STARTUP, (double)sizing->proven / GROWTH_UNDER_STARTUP);
+}
+
+/* Young's interval, sqrt(2 * overhead / hazard), weighs start-ups against work lost to failures. The exact
+ * optimum never passes one MTBF. Until the pace is known, a subtask may grow to a few start-ups. */
+static double economic_size(const NsSizing *sizing, double overhead)
+{
+    const NsPace *pace = sizing->pace;
+    double seconds = fmin(sqrt(2 * overhead / sizing->hazard), 1 / sizing->hazard);
+    return fmax(seconds / pace->per_unit, pace->largest == pace->smallest ? 2 : 1);
+}
+
+/* Half of the slot's share of what waits, so that the slots end together even if the estimates are off. */
+static double balanced_size(const NsSizing *sizing, double overhead)
+{
+    double last_piece =
+        fmin(LAST_PIECE * overhead / sizing->pace->per_unit, sizing->share * (double)sizing->unfinished);
+    return ceil(fmax(sizing->share * (double)sizing->waiting / 2, last_piece));
+}
+
+uint64_t ns_size_subtask(const NsSizing *sizing, uint64_t available)
+{
+    const NsPace *pace = sizing->pace;
+    if (!pace->largest)
+        return 1; /* one unit shows the start-up */
+    double overhead = pace->startup + sizing->turnaround;
+    double size =
+        fmin(fmin(economic_size(sizing, overhead), balanced_size(sizing, overhead)), trusted_size(sizing));
+    size = fmax(round(size), 1);
+    double crumb = pace->settled ? overhead / pace->per_unit : 0; /* not worth a start of its own */
+    return size + fmin(crumb, size) >= (double)available ? available : (uint64_t)size;
+}

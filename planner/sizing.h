@@ -1,0 +1,17 @@
+/* How many units of a range to hand to one slot. docs/architecture.md gives the reasoning. */
+#pragma once
+
+#include "planner/pace.h"
+
+typedef struct {
+    const NsPace *pace;
+    double turnaround; /* seconds from a result to the start of the next subtask */
+    double hazard;     /* the node's failures a second */
+    double share;      /* the slot's part of the speed of all that can run the step */
+    uint64_t waiting;  /* units, and the next includes the running ones */
+    uint64_t unfinished;
+    uint64_t proven; /* the largest subtask that any node has finished */
+} NsSizing;
+
+/* From 1 to `available`. */
+uint64_t ns_size_subtask(const NsSizing *sizing, uint64_t available);

@@ -1,0 +1,129 @@
+/* The planner's own state, shared by the files of this folder only. */
+#pragma once
+
+#include "planner/planner.h"
+
+typedef struct {
+    NsNodeId id;
+    uint32_t slots;
+    uint64_t incarnation;
+    bool serving;       /* up and not leaving */
+    bool stalled;       /* it has handed queued work back, and has finished nothing since */
+    uint32_t busy;      /* attempts in its slots or queued for them */
+    uint32_t returning; /* attempts whose results are on the way */
+    double renewed, round_trip;
+    NsUptime uptime;
+    GQueue attempts;     /* Attempt */
+    GQueue lapsed;       /* Attempt: closed as lost, but a result may yet come */
+    GQueue pairings;     /* Pairing */
+    GSequenceIter *open; /* its place among the nodes to offer work to, or NULL */
+} Node;
+
+typedef struct {
+    NsStepId id;
+    const NsStepSpec *spec;
+    NsPlanner *planner;
+    NsStepState state;
+    NsSpanSet fresh, tried; /* both wait; the second have failed before */
+    NsSpanSet failed;
+    uint64_t assigned, done; /* units */
+    uint64_t exhausted;      /* subtasks that have used up their tries */
+    GQueue attempts, lapsed; /* Attempt */
+    GHashTable *pairings;    /* node id -> Pairing */
+    double known_rate;       /* units a second, over the slots of serving nodes whose pace is settled */
+    uint64_t known_slots;
+    uint32_t refusing; /* serving nodes that cannot run it */
+    uint64_t refusing_slots;
+    uint64_t proven;      /* the largest subtask that has succeeded */
+    double shortest;      /* and the shortest, in seconds */
+    GSequenceIter *ready; /* its place among the steps with work to hand out, or NULL */
+} Step;
+
+/* What is known of one step on one node. */
+typedef struct {
+    Step *step;
+    Node *node;
+    NsPace pace;
+    NsShare share;
+    bool refused;
+    GList in_node;
+} Pairing;
+
+typedef enum {
+    OUT_OF_REACH,
+    AT_NODE,   /* counted in its node's `busy` */
+    RETURNING, /* counted in its node's `returning` */
+} Whereabouts;
+
+typedef struct {
+    NsAttempt facts;
+    Step *step;
+    Node *node;
+    Whereabouts whereabouts;
+    bool doomed; /* its node is to kill it */
+    bool lapsed;
+    double expires;
+    GSequenceIter *expiry; /* set while nothing renews its lease */
+    GList in_step, in_node;
+} Attempt;
+
+struct NsPlanner {
+    GHashTable *nodes, *steps, *attempts; /* by id */
+    GSequence *open;                      /* Node, least loaded first */
+    GHashTable *parked;                   /* Node: has a free slot, and found nothing that it may run */
+    GSequence *ready;                     /* Step, fewest attempts first */
+    GHashTable *doubtful;                 /* Step: some node has refused it */
+    GSequence *expiries;                  /* Attempt, earliest first */
+    uint32_t serving;
+    uint64_t slots; /* of serving nodes */
+    NsPoolUptime uptime;
+    NsAttemptId next_attempt;
+    double commit_time;
+    double expecting_until; /* or 0 */
+    GArray *actions;
+    guint actions_taken;
+};
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* planner.c */
+void planner_act(NsPlanner *planner, const NsAction *action);
+Node *planner_node(const NsPlanner *planner, NsNodeId id);
+Step *planner_step(const NsPlanner *planner, NsStepId id);
+
+/* dispatch.c: call these after any change to a node's load, or to a step's attempts or waiting units. */
+void dispatch_reconsider_node(NsPlanner *planner, Node *node);
+void dispatch_reconsider_step(Step *step);
+void dispatch_wake_parked(NsPlanner *planner);
+void dispatch_all(NsPlanner *planner, double now);
+
+/* step.c */
+bool step_is_sized(const Step *step);
+uint64_t step_waiting(const Step *step);
+void step_put_back(Step *step, NsSpan span);
+void step_settle(Step *step);
+void step_stop(Step *step, NsStepState state);
+void step_free(Step *step);
+
+/* pairing.c */
+Pairing *pairing_find(const Step *step, const Node *node);
+Pairing *pairing_get(Step *step, Node *node);
+void pairing_free(Pairing *pairing);
+void pairing_count(Pairing *pairing, int sign); /* into or out of its step's sums */
+void pairing_observe(Pairing *pairing, uint64_t units, double seconds);
+void pairing_set_refused(Pairing *pairing, bool refused);
+double pairing_total_rate(const Step *step); /* units a second on all slots that may run it, or NaN */
+void pairing_stop_refused_steps(NsPlanner *planner);
+
+/* attempt.c */
+Attempt *attempt_open(Step *step, Node *node, const NsAttempt *facts);
+void attempt_move(Attempt *attempt, Whereabouts whereabouts);
+void attempt_kill(Attempt *attempt);
+void attempt_close(Attempt *attempt, NsOutcome outcome, double elapsed);
+void attempt_forget(Attempt *attempt); /* one that has lapsed */
+
+/* lease.c */
+void lease_run_down(Attempt *attempt, double renewed);
+void lease_resume(Attempt *attempt);
+void lease_expire_all(NsPlanner *planner, double now);
+double lease_next_expiry(const NsPlanner *planner);
