@@ -1,0 +1,24 @@
+libdaemon_a_SOURCES = \
+	daemon/acceptor.c daemon/acceptor.h \
+	daemon/attempts.c daemon/attempts.h \
+	daemon/authority.c daemon/authority.h \
+	daemon/clients.c daemon/clients.h \
+	daemon/control.c \
+	daemon/database.c daemon/database.h \
+	daemon/endpoint.c daemon/endpoint.h \
+	daemon/follow.c \
+	daemon/head.c daemon/head.h \
+	daemon/job.c daemon/job.h \
+	daemon/jobs.c daemon/jobs.h \
+	daemon/ledger.c daemon/ledger.h \
+	daemon/listener.c daemon/listener.h \
+	daemon/members.c daemon/members.h \
+	daemon/nodes.c \
+	daemon/progress.c daemon/progress.h \
+	daemon/schema.c daemon/schema.h \
+	daemon/session.c daemon/session.h \
+	daemon/store.c daemon/store.h \
+	daemon/submit.c \
+	daemon/uploads.c daemon/uploads.h \
+	daemon/watches.c daemon/watches.h \
+	daemon/why.c

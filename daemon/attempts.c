@@ -1,0 +1,62 @@
+#include "daemon/attempts.h"
+
+#include "common/files.h"
+#include "daemon/uploads.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+NsEnded ns_ended_read(NsRows *rows, GStringChunk *keep)
+{
+    NsEnded ended = { .first = ns_rows_int(rows) };
+    ended.end = ns_rows_int(rows);
+    ended.result.attempt = ns_rows_int(rows);
+    ended.result.outcome = (NsOutcome)ns_rows_int(rows);
+    ended.result.status = (uint32_t)ns_rows_int(rows);
+    ended.result.elapsed = ns_rows_real(rows);
+    ended.node = g_string_chunk_insert(keep, ns_rows_text(rows));
+    ended.result.message = g_string_chunk_insert(keep, ns_rows_text(rows));
+    for (NsStream stream = 0; stream < NS_STREAMS; stream++) {
+        NsPrinted *printed = &ended.result.printed[stream];
+        printed->size = ns_rows_int(rows);
+        printed->spooled = ns_rows_int(rows);
+        printed->data = ns_rows_blob(rows);
+        if (printed->data.size)
+            printed->data.data = (const uint8_t *)g_string_chunk_insert_len(
+                keep, (const char *)printed->data.data, (gssize)printed->data.size);
+    }
+    return ended;
+}
+
+uint64_t ns_ended_kept_from(const NsEnded *ended, NsStream stream)
+{
+    const NsPrinted *printed = &ended->result.printed[stream];
+    return printed->spooled ? 0 : printed->size - printed->data.size;
+}
+
+bool ns_ended_fetch(const NsClient *client, const NsJob *job, const NsEnded *ended, NsStream stream,
+                    uint64_t offset, size_t size, GByteArray *buffer, GError **error)
+{
+    const NsPrinted *printed = &ended->result.printed[stream];
+    g_byte_array_set_size(buffer, (guint)size);
+    if (!size)
+        return true;
+    if (!printed->spooled) {
+        memcpy(buffer->data, printed->data.data + (offset - ns_ended_kept_from(ended, stream)), size);
+        return true;
+    }
+    g_autofree char *path = ns_uploads_path(client->head, job->id, ended->result.attempt, stream);
+    g_auto(NsFd) fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t count = fd < 0 ? -1 : pread(fd, buffer->data, size, (off_t)offset);
+    if (count < 0)
+        return ns_fail_errno(error, NS_ERROR_FAILED, "the head cannot read %s", path);
+    return (size_t)count == size ||
+           ns_fail(error, NS_ERROR_FAILED, "%s on the head has been cut short", path);
+}
+
+NsLabel ns_ended_label(const NsJob *job, const NsEnded *ended, GString *text)
+{
+    ns_units_label(job->units, ended->first, ended->end - ended->first, text);
+    return (NsLabel){ ns_units_number(job->units, ended->first), ns_units_number(job->units, ended->end - 1),
+                      text->str };
+}

@@ -1,0 +1,105 @@
+/* The queries that change something: cancel, retry and token. Each answers once that is durable. */
+#include "daemon/authority.h"
+#include "daemon/clients.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    NsHead *head;
+    NsJob *job;
+    NsStepRecord *record; /* to revive it from, or NULL */
+    bool failed_too;
+    bool live;
+} Order;
+
+static void cancel(void *data)
+{
+    Order *order = data;
+    if (ns_jobs_with_id(order->head, order->job->id))
+        ns_planner_cancel_step(order->head->planner, order->job->step);
+}
+
+json_object *ns_answer_cancel(const NsClient *client, const NsQuery *query, GError **error)
+{
+    g_autoptr(NsJob) job = ns_client_find_job(client, query->job, false, error);
+    if (!job)
+        return NULL;
+    ns_client_commit(client, cancel, &(Order){ .head = client->head, .job = job });
+    return ns_answer_status(client, query, error);
+}
+
+static void retry(void *data)
+{
+    Order *order = data;
+    NsHead *head = order->head;
+    order->live = ns_jobs_with_id(head, order->job->id) != NULL;
+    if (!order->live && order->record)
+        ns_jobs_revive(head, order->job, order->record);
+    if (order->live || order->record)
+        ns_planner_retry_step(head->planner, order->job->step, order->failed_too);
+}
+
+static bool retry_alone(const NsClient *client, NsJob *job, bool forced, GError **error)
+{
+    NsStanding standing = ns_job_load_standing(client->reader, job);
+    Order order = { .head = client->head, .job = job, .failed_too = forced || !job->step_spec.once };
+    if (standing.state == NS_STATE_DONE)
+        return true;
+    if (standing.state == NS_STATE_FAILED && !order.failed_too)
+        return ns_fail(error, NS_ERROR_USAGE,
+                       "job %" PRIu64 " was submitted with --once, and its failed units "
+                       "have been started; --force starts them again",
+                       job->id);
+    ns_client_commit(client, retry, &order);
+    if (order.live)
+        return true;
+    g_autoptr(NsStepRecord) record = order.record = ns_job_load_record(client->reader, job);
+    if (!ns_database_check(client->reader, error))
+        return false;
+    ns_client_commit(client, retry, &order);
+    return true;
+}
+
+/* The query's number forces a retry under --once. */
+json_object *ns_answer_retry(const NsClient *client, const NsQuery *query, GError **error)
+{
+    /* Only a retry can change a job that is not live, so one at a time keeps what it reads current. */
+    static GMutex one_at_a_time;
+    g_autoptr(NsJob) job = ns_client_find_job(client, query->job, true, error);
+    if (!job)
+        return NULL;
+    g_mutex_lock(&one_at_a_time);
+    bool retried = retry_alone(client, job, query->number, error);
+    g_mutex_unlock(&one_at_a_time);
+    return retried ? ns_answer_status(client, query, error) : NULL;
+}
+
+typedef struct {
+    NsHead *head;
+    double seconds;
+    json_object *answer;
+} TokenOrder;
+
+static void make_token(void *data)
+{
+    TokenOrder *order = data;
+    double expires = ns_head_now(order->head) + order->seconds;
+    g_autofree char *token = ns_authority_new_token(order->head, expires);
+    ns_json_set_text(order->answer, "token", token);
+    ns_json_set_real(order->answer, "expires", expires);
+    json_object *addresses = ns_json_add_list(order->answer, "addresses");
+    for (char **address = order->head->addresses; *address; address++)
+        json_object_array_add(addresses, json_object_new_string(*address));
+}
+
+/* The query's number is the token's life in milliseconds. */
+json_object *ns_answer_token(const NsClient *client, const NsQuery *query, GError **error)
+{
+    if (!client->administrator) {
+        ns_fail(error, NS_ERROR_USAGE, "only root and the head's own user may let nodes into the pool");
+        return NULL;
+    }
+    TokenOrder order = { client->head, (double)query->number / 1000, json_object_new_object() };
+    ns_client_commit(client, make_token, &order);
+    return order.answer;
+}

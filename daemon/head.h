@@ -1,0 +1,61 @@
+/* The head: the planner, its store, and the parts that connect them to agents and users.
+ *
+ * The loop owns all of it. Threads that serve users and uploads reach it through ns_loop_call, and may use
+ * only `folder`, `loop`, `remote`, `watches` and the store's readers directly. */
+#pragma once
+
+#include "common/wire.h"
+#include "daemon/store.h"
+#include "planner/planner.h"
+
+typedef struct NsAuthority NsAuthority;
+typedef struct NsMembers NsMembers;
+typedef struct NsJobs NsJobs;
+typedef struct NsLedger NsLedger;
+typedef struct NsUploads NsUploads;
+typedef struct NsWatches NsWatches;
+
+typedef struct {
+    char *folder;
+    char *listen;     /* or NULL */
+    char **advertise; /* or NULL */
+} NsHeadOptions;
+
+typedef struct {
+    const char *folder;
+    NsLoop *loop;
+    NsStore *store;
+    NsPlanner *planner;
+    NsAuthority *authority;
+    NsMembers *members;
+    NsJobs *jobs;
+    NsLedger *ledger;
+    NsUploads *uploads;
+    NsWatches *watches;
+    GQueue sessions;
+    char **addresses; /* at which agents can reach it */
+    int remote;       /* atomic: the pool may have nodes on other machines */
+    double clock_base;
+    double last_beat, recovering_until;
+    double alive; /* the latest time that has been stored */
+    NsTimer *turn, *deadline, *beat;
+    bool stopping;
+} NsHead;
+
+/* Runs until it is told to stop. */
+bool ns_head_run(const NsHeadOptions *options, GError **error);
+
+/* Unix seconds as of the start, and steady from then on. */
+double ns_head_now(const NsHead *head);
+
+/* Call after every event given to the planner: carries out the actions, and has the planner take a turn and
+ * the store commit soon. `result` is what the event was about, if it was a result. */
+void ns_head_react(NsHead *head, const NsResult *result);
+
+/* False while the head is stopping or has just been stalled: what it sees then is not the nodes' fault. */
+bool ns_head_is_observing(const NsHead *head);
+
+void ns_head_save_setting(NsHead *head, const char *name, NsValue value);
+
+/* The rows hold the value, or are empty. */
+NsRows *ns_head_query_setting(NsDatabase *reader, const char *name);

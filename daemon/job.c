@@ -1,0 +1,139 @@
+#include "daemon/job.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+NsJob *ns_job_new(uid_t uid, const char *user, NsBytes job_spec, NsBytes step_spec, GBytes *table,
+                  GError **error)
+{
+    g_autoptr(NsJob) job = g_atomic_rc_box_new0(NsJob);
+    job->uid = uid;
+    job->user = g_strdup(user);
+    job->job_bytes = g_bytes_new(job_spec.data, job_spec.size);
+    job->step_bytes = g_bytes_new(step_spec.data, step_spec.size);
+    job->table = table ? g_bytes_ref(table) : NULL;
+    if (!ns_job_spec_decode(ns_bytes_of(job->job_bytes), &job->job_spec, error) ||
+        !ns_step_spec_decode(ns_bytes_of(job->step_bytes), &job->step_spec, error) ||
+        (table && !(job->units = ns_units_new(&job->step_spec, table, error))))
+        return NULL;
+    return g_steal_pointer(&job);
+}
+
+NsJob *ns_job_ref(NsJob *job)
+{
+    return g_atomic_rc_box_acquire(job);
+}
+
+static void clear_job(void *data)
+{
+    NsJob *job = data;
+    g_clear_pointer(&job->units, ns_units_free);
+    g_clear_pointer(&job->table, g_bytes_unref);
+    g_bytes_unref(job->job_bytes);
+    g_bytes_unref(job->step_bytes);
+    g_free(job->user);
+}
+
+void ns_job_unref(NsJob *job)
+{
+    g_atomic_rc_box_release_full(job, clear_job);
+}
+
+NsJob *ns_job_load(NsDatabase *reader, uint64_t id, bool with_table, GError **error)
+{
+    g_autoptr(NsRows) rows = ns_database_query(
+        reader,
+        "SELECT steps.id, uid, user, jobs.spec, step_specs.spec, iif(?2, unit_values, NULL)"
+        " FROM jobs JOIN steps ON job = jobs.id JOIN step_specs ON step = steps.id WHERE jobs.id = ?1",
+        NS_VALUES(NS_INT(id), NS_INT(with_table)));
+    if (!ns_rows_next(rows)) {
+        if (ns_database_check(reader, error))
+            ns_fail(error, NS_ERROR_USAGE, "there is no job %" PRIu64, id);
+        return NULL;
+    }
+    NsStepId step = ns_rows_int(rows);
+    uid_t uid = (uid_t)ns_rows_int(rows);
+    const char *user = ns_rows_text(rows);
+    NsBytes job_spec = ns_rows_blob(rows);
+    NsBytes step_spec = ns_rows_blob(rows);
+    g_autoptr(GBytes) table = with_table ? ns_rows_copy_blob(rows) : NULL;
+    NsJob *job = ns_job_new(uid, user, job_spec, step_spec, table, error);
+    if (!job) {
+        g_prefix_error(error, "job %" PRIu64 " in the database: ", id);
+        return NULL;
+    }
+    job->id = id;
+    job->step = step;
+    return job;
+}
+
+NsStanding ns_job_load_standing(NsDatabase *reader, const NsJob *job)
+{
+    NsStanding standing = { .started = NAN, .finished = NAN };
+    g_autoptr(NsRows) rows =
+        ns_database_query(reader, "SELECT state, done, failed, started, finished FROM steps WHERE id = ?",
+                          NS_VALUES(NS_INT(job->step)));
+    if (ns_rows_next(rows)) {
+        standing.state = (NsStepState)ns_rows_int(rows);
+        standing.done = ns_rows_int(rows);
+        standing.failed = ns_rows_int(rows);
+        standing.started = ns_rows_real(rows);
+        standing.finished = ns_rows_real(rows);
+    }
+    return standing;
+}
+
+static void load_spans(NsDatabase *reader, NsStepId step, NsStepRecord *record)
+{
+    g_autoptr(NsRows) rows =
+        ns_database_query(reader, "SELECT first, end, tries, node, attempt, failed FROM spans WHERE step = ?",
+                          NS_VALUES(NS_INT(step)));
+    while (ns_rows_next(rows)) {
+        NsSpan span;
+        span.first = ns_rows_int(rows);
+        span.end = ns_rows_int(rows);
+        span.tries = (uint32_t)ns_rows_int(rows);
+        span.node = (NsNodeId)ns_rows_int(rows);
+        span.attempt = ns_rows_int(rows);
+        g_array_append_val(ns_rows_int(rows) ? record->failed : record->waiting, span);
+    }
+}
+
+static void load_shares(NsDatabase *reader, NsStepId step, GArray *shares)
+{
+    g_autoptr(NsRows) rows = ns_database_query(
+        reader, "SELECT node, subtasks, units, seconds, startup, per_unit FROM shares WHERE step = ?",
+        NS_VALUES(NS_INT(step)));
+    while (ns_rows_next(rows)) {
+        NsShare share = { .step = step };
+        share.node = (NsNodeId)ns_rows_int(rows);
+        share.subtasks = ns_rows_int(rows);
+        share.units = ns_rows_int(rows);
+        share.seconds = ns_rows_real(rows);
+        share.startup = ns_rows_real(rows);
+        share.per_unit = ns_rows_real(rows);
+        g_array_append_val(shares, share);
+    }
+}
+
+NsStepRecord *ns_job_load_record(NsDatabase *reader, const NsJob *job)
+{
+    NsStepRecord *record = g_new(NsStepRecord, 1);
+    *record =
+        (NsStepRecord){ ns_job_load_standing(reader, job).state, g_array_new(FALSE, FALSE, sizeof(NsSpan)),
+                        g_array_new(FALSE, FALSE, sizeof(NsSpan)),
+                        g_array_new(FALSE, FALSE, sizeof(NsAttempt)),
+                        g_array_new(FALSE, FALSE, sizeof(NsShare)) };
+    load_spans(reader, job->step, record);
+    load_shares(reader, job->step, record->shares);
+    return record;
+}
+
+void ns_step_record_free(NsStepRecord *record)
+{
+    g_array_unref(record->waiting);
+    g_array_unref(record->failed);
+    g_array_unref(record->attempts);
+    g_array_unref(record->shares);
+    g_free(record);
+}

@@ -1,0 +1,12 @@
+/* Turns the planner's actions into writes to the store and messages to agents. */
+#pragma once
+
+#include "daemon/head.h"
+
+NsLedger *ns_ledger_new(void);
+
+/* Carries out all the actions that the planner has. `result` is the one that it was just told of, or NULL. */
+void ns_ledger_apply(NsHead *head, const NsResult *result);
+
+/* Rows that change many times in a batch are written once, by this call before the commit. */
+void ns_ledger_flush(NsHead *head);

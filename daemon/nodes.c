@@ -1,0 +1,61 @@
+/* The answer to `nodes`. */
+#include "daemon/clients.h"
+#include "daemon/members.h"
+
+typedef struct {
+    const char *name; /* never changes */
+    uint32_t cpus;
+    NsNodeOutlook outlook;
+} Row;
+
+typedef struct {
+    NsHead *head;
+    double now;
+    GArray *rows;
+} Census;
+
+static void take_census(void *data)
+{
+    Census *census = data;
+    census->now = ns_head_now(census->head);
+    for (NsNodeId id = 1; id <= ns_members_count(census->head); id++) {
+        const NsMember *member = ns_members_get(census->head, id);
+        Row row = { member->name, member->cpus,
+                    ns_planner_node_outlook(census->head->planner, census->now, id) };
+        g_array_append_val(census->rows, row);
+    }
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strverscmp(((const Row *)left)->name, ((const Row *)right)->name);
+}
+
+static void describe(const Row *row, double now, json_object *node)
+{
+    const NsUptime *uptime = &row->outlook.uptime;
+    NsCause cause = uptime->latest.cause;
+    double up = ns_uptime_total(uptime, now);
+    ns_json_set_text(node, "name", row->name);
+    ns_json_set_text(node, "state", cause == NS_CAUSE_NONE ? "up" : "down");
+    ns_json_set_text(node, "cause", cause == NS_CAUSE_NONE ? NULL : ns_cause_name(cause));
+    ns_json_set_real(node, "since", uptime->latest.time);
+    ns_json_set_count(node, "cpus", row->cpus);
+    ns_json_set_count(node, "running", row->outlook.running);
+    ns_json_set_real(node, "uptime", up);
+    ns_json_set_count(node, "failures", uptime->failures);
+    ns_json_set_real(node, "mtbf", up / (double)uptime->failures);
+    ns_json_set_real(node, "hazard", row->outlook.hazard);
+}
+
+json_object *ns_answer_nodes(const NsClient *client, const NsQuery *query, GError **error)
+{
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(Row));
+    Census census = { client->head, 0, rows };
+    ns_loop_call(client->head->loop, take_census, &census);
+    g_array_sort(rows, compare_names);
+    json_object *answer = json_object_new_array();
+    for (guint i = 0; i < rows->len; i++)
+        describe(&g_array_index(rows, Row, i), census.now, ns_json_add_item(answer));
+    return answer;
+}

@@ -1,0 +1,177 @@
+#include "daemon/progress.h"
+
+#include "common/quantity.h"
+#include "common/quote.h"
+
+#include <math.h>
+
+typedef struct {
+    NsHead *head;
+    NsStepId step;
+    NsSituation *situation;
+} Look;
+
+static void look(void *data)
+{
+    const Look *call = data;
+    call->situation->live = ns_jobs_with_step(call->head, call->step) &&
+                            ns_planner_tally(call->head->planner, call->step).state == NS_STATE_ACTIVE;
+    if (call->situation->live)
+        call->situation->outlook = ns_planner_outlook(call->head->planner, call->situation->now, call->step);
+}
+
+static char *explain_refusal(const NsClient *client, const NsJob *job)
+{
+    g_autoptr(NsRows) rows = ns_database_query(
+        client->reader,
+        "SELECT outcome, name, message FROM attempts JOIN nodes ON nodes.id = node"
+        " WHERE step = ? AND outcome != 0 AND outcome IN (?, ?, ?) ORDER BY attempts.id DESC LIMIT 1",
+        NS_VALUES(NS_INT(job->step), NS_INT(NS_OUTCOME_NO_FOLDER), NS_INT(NS_OUTCOME_NO_PROGRAM),
+                  NS_INT(NS_OUTCOME_NO_USER)));
+    if (!ns_rows_next(rows))
+        return g_strdup("no node can run it");
+    bool folder = ns_rows_int(rows) == NS_OUTCOME_NO_FOLDER;
+    const char *node = ns_rows_text(rows);
+    return g_strdup_printf("no node that is up can run it. %s: %s%s", node, ns_rows_text(rows),
+                           folder ? ". Submit from a folder that the nodes share, or use --sandbox" : "");
+}
+
+static char *explain_wait(const NsClient *client, const NsJob *job, const NsSituation *situation)
+{
+    const NsOutlook *outlook = &situation->outlook;
+    if (outlook->running)
+        return g_strdup("");
+    if (outlook->stranded)
+        return g_strdup_printf(
+            "%u subtask%s may still be running on a node that is out of reach; waiting up to "
+            "%s for word of %s",
+            outlook->stranded, ns_plural(outlook->stranded),
+            ns_duration_text(ceil(outlook->released - situation->now)).text,
+            outlook->stranded == 1 ? "it" : "them");
+    if (!outlook->nodes)
+        return g_strdup("no node is up");
+    if (outlook->refusing == outlook->nodes)
+        return explain_refusal(client, job);
+    return g_strdup(outlook->returning ? "" : "waiting for a free slot");
+}
+
+static char *explain(const NsClient *client, const NsJob *job, const NsStanding *standing,
+                     const NsSituation *situation)
+{
+    switch (standing->state) {
+    case NS_STATE_ACTIVE:
+        return situation->live ? explain_wait(client, job, situation) : g_strdup("");
+    case NS_STATE_FAILED:
+        return g_strdup_printf("%s of %s unit%s failed", ns_count_text(standing->failed).text,
+                               ns_count_text(job->step_spec.units).text, ns_plural(job->step_spec.units));
+    case NS_STATE_HOPELESS:
+        return g_strdup_printf("stopped, because %d subtasks failed and none succeeded",
+                               NS_HOPELESS_FAILURES);
+    case NS_STATE_REFUSED:
+        return explain_refusal(client, job);
+    default:
+        return g_strdup("");
+    }
+}
+
+NsSituation ns_situation_of(const NsClient *client, const NsJob *job, const NsStanding *standing)
+{
+    NsSituation situation = { .outlook.remaining = NAN, .now = ns_head_now(client->head) };
+    if (standing->state == NS_STATE_ACTIVE)
+        ns_loop_call(client->head->loop, look, &(Look){ client->head, job->step, &situation });
+    situation.note = explain(client, job, standing, &situation);
+    return situation;
+}
+
+void ns_situation_clear(NsSituation *situation)
+{
+    g_free(situation->note);
+}
+
+static const char *name_state(const NsStanding *standing)
+{
+    switch (standing->state) {
+    case NS_STATE_ACTIVE:
+        return isnan(standing->started) ? "waiting" : "running";
+    case NS_STATE_DONE:
+        return "done";
+    case NS_STATE_CANCELLED:
+        return "cancelled";
+    default:
+        return "failed";
+    }
+}
+
+static json_object *summarize(const NsClient *client, const NsJob *job)
+{
+    json_object *answer = json_object_new_object();
+    NsStanding standing = ns_job_load_standing(client->reader, job);
+    g_auto(NsSituation) situation = ns_situation_of(client, job, &standing);
+    g_autofree char *command = ns_quote_all(job->step_spec.command);
+    g_autoptr(NsRows) rows = ns_database_query(client->reader, "SELECT submitted FROM jobs WHERE id = ?",
+                                               NS_VALUES(NS_INT(job->id)));
+    ns_json_set_count(answer, "id", job->id);
+    ns_json_set_text(answer, "name", job->job_spec.name);
+    ns_json_set_text(answer, "user", job->user);
+    ns_json_set_text(answer, "state", name_state(&standing));
+    ns_json_set_text(answer, "reason", situation.note);
+    ns_json_set_text(answer, "kind", ns_step_kind_name(job->step_spec.kind));
+    ns_json_set_text(answer, "command", command);
+    ns_json_set_text(answer, "folder", job->job_spec.folder.path);
+    ns_json_set_count(answer, "units", job->step_spec.units);
+    ns_json_set_count(answer, "done", standing.done);
+    ns_json_set_count(answer, "failed", standing.failed);
+    ns_json_set_count(answer, "running", situation.outlook.running);
+    ns_json_set_real(answer, "submitted", ns_rows_next(rows) ? ns_rows_real(rows) : NAN);
+    ns_json_set_real(answer, "started", standing.started);
+    ns_json_set_real(answer, "finished", standing.finished);
+    ns_json_set_real(answer, "elapsed", fmin(standing.finished, situation.now) - standing.started);
+    ns_json_set_real(answer, "remaining", situation.outlook.remaining);
+    return answer;
+}
+
+json_object *ns_describe_job(const NsClient *client, const NsJob *job)
+{
+    json_object *answer = summarize(client, job);
+    json_object *nodes = ns_json_add_list(answer, "nodes");
+    g_autoptr(NsRows) rows =
+        ns_database_query(client->reader,
+                          "SELECT name, subtasks, units, seconds, startup, per_unit FROM shares"
+                          " JOIN nodes ON nodes.id = node WHERE step = ? ORDER BY name",
+                          NS_VALUES(NS_INT(job->step)));
+    while (ns_rows_next(rows)) {
+        json_object *node = ns_json_add_item(nodes);
+        ns_json_set_text(node, "name", ns_rows_text(rows));
+        ns_json_set_count(node, "subtasks", ns_rows_int(rows));
+        ns_json_set_count(node, "units", ns_rows_int(rows));
+        ns_json_set_real(node, "busy", ns_rows_real(rows));
+        ns_json_set_real(node, "startup", ns_rows_real(rows));
+        ns_json_set_real(node, "per_unit", ns_rows_real(rows));
+    }
+    return answer;
+}
+
+json_object *ns_answer_status(const NsClient *client, const NsQuery *query, GError **error)
+{
+    g_autoptr(NsJob) job = ns_client_find_job(client, query->job, false, error);
+    return job ? ns_describe_job(client, job) : NULL;
+}
+
+/* Every job that has not ended, and as many of the latest as the query's number says. */
+json_object *ns_answer_jobs(const NsClient *client, const NsQuery *query, GError **error)
+{
+    g_autoptr(json_object) answer = json_object_new_array();
+    g_autoptr(NsRows) rows = ns_database_query(
+        client->reader,
+        "SELECT job FROM steps JOIN jobs ON jobs.id = job WHERE finished IS NULL AND (uid = ?1 OR ?2)"
+        " UNION SELECT * FROM (SELECT id FROM jobs WHERE uid = ?1 OR ?2 ORDER BY id DESC LIMIT ?3) ORDER BY "
+        "1",
+        NS_VALUES(NS_INT(client->uid), NS_INT(client->administrator), NS_INT(query->number)));
+    while (ns_rows_next(rows)) {
+        g_autoptr(NsJob) job = ns_job_load(client->reader, ns_rows_int(rows), false, error);
+        if (!job)
+            return NULL;
+        json_object_array_add(answer, summarize(client, job));
+    }
+    return g_steal_pointer(&answer);
+}

@@ -1,0 +1,18 @@
+/* Where a job stands and, in words, what holds it up. */
+#pragma once
+
+#include "daemon/clients.h"
+
+typedef struct {
+    bool live; /* the planner still has it active, and `outlook` is its own */
+    NsOutlook outlook;
+    double now;
+    char *note; /* "" if all is well */
+} NsSituation;
+
+NsSituation ns_situation_of(const NsClient *client, const NsJob *job, const NsStanding *standing);
+void ns_situation_clear(NsSituation *situation);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NsSituation, ns_situation_clear)
+
+/* The answer to `status`. */
+json_object *ns_describe_job(const NsClient *client, const NsJob *job);

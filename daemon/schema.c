@@ -1,0 +1,83 @@
+#include "daemon/schema.h"
+
+#define APPLICATION_ID 0x6e736864 /* "nshd" */
+
+/* Times are Unix seconds. Units count from 0, and a span of them is [first, end). States, causes and
+ * outcomes are the numbers of NsStepState, NsCause and NsOutcome. */
+const char *const ns_schema_migrations[] = {
+    "CREATE TABLE settings (name TEXT PRIMARY KEY, value) WITHOUT ROWID;"
+    "CREATE TABLE tokens (digest TEXT PRIMARY KEY, expires REAL NOT NULL) WITHOUT ROWID;"
+
+    /* The last four columns sum up the node's events, so that a start reads no history. */
+    "CREATE TABLE nodes (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, key TEXT UNIQUE,"
+    "  cpus INTEGER NOT NULL DEFAULT 0, remote INTEGER NOT NULL DEFAULT 0,"
+    "  since REAL NOT NULL, cause INTEGER NOT NULL,"
+    "  uptime REAL NOT NULL DEFAULT 0, failures INTEGER NOT NULL DEFAULT 0);"
+    "CREATE TABLE events (id INTEGER PRIMARY KEY, node INTEGER NOT NULL, time REAL NOT NULL,"
+    "  cause INTEGER NOT NULL);"
+    "CREATE INDEX events_by_node ON events (node);"
+
+    "CREATE TABLE jobs (id INTEGER PRIMARY KEY, key INTEGER NOT NULL, uid INTEGER NOT NULL,"
+    "  user TEXT NOT NULL, name TEXT NOT NULL, submitted REAL NOT NULL, spec BLOB NOT NULL,"
+    "  UNIQUE (uid, key));"
+    "CREATE INDEX jobs_by_user ON jobs (uid);"
+    "CREATE INDEX jobs_by_name ON jobs (name) WHERE name != '';"
+
+    /* A step's row changes with most commits, so what is large and fixed stands apart. */
+    "CREATE TABLE steps (id INTEGER PRIMARY KEY, job INTEGER NOT NULL, state INTEGER NOT NULL DEFAULT 0,"
+    "  done INTEGER NOT NULL DEFAULT 0, failed INTEGER NOT NULL DEFAULT 0, started REAL, finished REAL);"
+    "CREATE INDEX steps_by_job ON steps (job);"
+    "CREATE INDEX unfinished_steps ON steps (id) WHERE finished IS NULL;"
+    "CREATE TABLE step_specs (step INTEGER PRIMARY KEY, spec BLOB NOT NULL, unit_values BLOB NOT NULL);"
+
+    /* Each unit is in exactly one span, assignment or attempt that succeeded. */
+    "CREATE TABLE spans (step INTEGER, end INTEGER, first INTEGER NOT NULL, failed INTEGER NOT NULL,"
+    "  tries INTEGER NOT NULL, node INTEGER NOT NULL, attempt INTEGER NOT NULL,"
+    "  PRIMARY KEY (step, end)) WITHOUT ROWID;"
+    "CREATE INDEX failed_spans ON spans (step, end) WHERE failed;"
+    "CREATE TABLE assignments (id INTEGER PRIMARY KEY, step INTEGER NOT NULL, first INTEGER NOT NULL,"
+    "  end INTEGER NOT NULL, tries INTEGER NOT NULL, node INTEGER NOT NULL, incarnation INTEGER NOT NULL,"
+    "  assigned REAL NOT NULL);"
+
+    /* A stream that is NULL is in a file. One that is shorter than its size is the end of it. */
+    "CREATE TABLE attempts (id INTEGER PRIMARY KEY, step INTEGER NOT NULL, first INTEGER NOT NULL,"
+    "  end INTEGER NOT NULL, node INTEGER NOT NULL, outcome INTEGER NOT NULL, status INTEGER NOT NULL,"
+    "  ended REAL NOT NULL, elapsed REAL NOT NULL, message TEXT NOT NULL,"
+    "  stdout_size INTEGER NOT NULL, stderr_size INTEGER NOT NULL, stdout BLOB, stderr BLOB);"
+    "CREATE UNIQUE INDEX results ON attempts (step, end) WHERE outcome = 0;"
+    "CREATE INDEX problems ON attempts (step) WHERE outcome != 0;"
+
+    "CREATE TABLE shares (step INTEGER, node INTEGER, subtasks INTEGER NOT NULL, units INTEGER NOT NULL,"
+    "  seconds REAL NOT NULL, startup REAL, per_unit REAL, PRIMARY KEY (step, node)) WITHOUT ROWID;",
+    NULL,
+};
+
+bool ns_schema_apply(NsDatabase *database, const char *const *migrations, GError **error)
+{
+    unsigned latest = g_strv_length((char **)migrations);
+    unsigned version = (unsigned)ns_database_int(database, "PRAGMA user_version", NS_NO_VALUES);
+    bool ours = ns_database_int(database, "PRAGMA application_id", NS_NO_VALUES) == APPLICATION_ID;
+    bool empty = !ns_database_int(database, "SELECT count(*) FROM sqlite_schema", NS_NO_VALUES);
+    if (!ns_database_check(database, error))
+        return false;
+    if (!ours && !empty)
+        return ns_fail(error, NS_ERROR_USAGE,
+                       "the database in the state folder is not that of a nodesense head");
+    if (version > latest)
+        return ns_fail(
+            error, NS_ERROR_USAGE,
+            "the database has schema version %u, and this release knows up to %u; upgrade nsplannerd",
+            version, latest);
+    /* With a write-ahead log, only FULL survives a power cut. */
+    ns_database_script(database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+                                 "PRAGMA journal_size_limit = 67108864");
+    if (version < latest) {
+        g_autofree char *stamp = g_strdup_printf(
+            "PRAGMA application_id = %d; PRAGMA user_version = %u; COMMIT", APPLICATION_ID, latest);
+        ns_database_script(database, "BEGIN IMMEDIATE");
+        for (; version < latest; version++)
+            ns_database_script(database, migrations[version]);
+        ns_database_script(database, stamp);
+    }
+    return ns_database_check(database, error);
+}
