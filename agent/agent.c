@@ -1,0 +1,77 @@
+#include "agent/agent.h"
+
+#include "agent/outbox.h"
+#include "agent/uplink.h"
+#include "agent/work.h"
+#include "common/files.h"
+#include "common/host.h"
+
+#include <openssl/crypto.h>
+
+#define STOP_TIME 10.0 /* seconds for ending attempts and handing in results */
+
+void ns_agent_abort(NsAgent *agent, const char *cause, NsErrorCode code)
+{
+    if (!agent->fatal)
+        ns_fail(&agent->fatal, code, "%s", cause);
+    ns_loop_quit(agent->loop);
+}
+
+static void check_stop(void *data)
+{
+    NsAgent *agent = data;
+    bool handed_in = !ns_uplink_is_up(agent) || (ns_outbox_is_empty(agent) && ns_uplink_is_drained(agent));
+    if ((ns_work_is_idle(agent) && handed_in) || ns_boot_clock() > agent->stop_by)
+        ns_loop_quit(agent->loop);
+    else
+        ns_timer_set(agent->stop_check, 0.005);
+}
+
+static void on_stop(void *data)
+{
+    NsAgent *agent = data;
+    if (agent->stop_by > 0)
+        return;
+    ns_log("stopping");
+    agent->stop_by = ns_boot_clock() + STOP_TIME;
+    ns_uplink_send(agent, &(NsMessage){ .type = NS_MSG_LEAVE });
+    ns_work_stop_all(agent);
+    check_stop(agent);
+}
+
+static void on_warden_died(evutil_socket_t fd, short what, void *agent)
+{
+    ns_agent_abort(agent, "the warden was killed, so tasks could outlive the agent", NS_ERROR_FAILED);
+}
+
+static bool serve(NsAgent *agent, const NsToken *token, GError **error)
+{
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL); /* threads may be using it when the process ends */
+    signal(SIGPIPE, SIG_IGN);
+    agent->identity = ns_identity_obtain(agent->settings->folder, token, agent->settings->name, error);
+    if (!agent->identity)
+        return false;
+    agent->loop = ns_loop_new(on_stop, agent);
+    agent->stop_check = ns_timer_new(agent->loop, check_stop, agent);
+    event_base_once(ns_loop_base(agent->loop), agent->warden.socket, EV_READ, on_warden_died, agent, NULL);
+    ns_work_start(agent);
+    ns_uplink_start(agent);
+    if (!ns_outbox_start(agent, error))
+        return false;
+    ns_loop_run(agent->loop);
+    ns_outbox_save_all(agent);
+    if (agent->fatal)
+        g_propagate_error(error, agent->fatal);
+    return !agent->fatal;
+}
+
+bool ns_agent_run(const NsAgentSettings *settings, const NsToken *token, GError **error)
+{
+    static NsAgent agent; /* threads may use it until the process ends */
+    agent.settings = settings;
+    if (!ns_state_claim(settings->folder, error) || !ns_warden_start(&agent.warden, settings, error))
+        return false;
+    bool served = serve(&agent, token, error);
+    ns_warden_dismiss(&agent.warden);
+    return served;
+}

@@ -1,0 +1,32 @@
+/* The agent: a link to the head, the attempts that it was given, and the results that it holds.
+ * The loop owns all of it. Other threads may use `settings`, `identity` and `loop`. */
+#pragma once
+
+#include "agent/identity.h"
+#include "agent/warden.h"
+#include "common/loop.h"
+
+typedef struct NsUplink NsUplink;
+typedef struct NsWork NsWork;
+typedef struct NsOutbox NsOutbox;
+
+typedef struct {
+    const NsAgentSettings *settings;
+    NsIdentity *identity;
+    NsWarden warden;
+    NsLoop *loop;
+    NsUplink *uplink;
+    NsWork *work;
+    NsOutbox *outbox;
+    char *name;     /* as the head knows it; NULL before the first welcome */
+    double renewed; /* when the leases were last renewed, on the boot clock */
+    double stop_by; /* 0 until it is told to stop */
+    NsTimer *stop_check;
+    GError *fatal;
+} NsAgent;
+
+/* Runs until it is told to stop. `token` may be NULL. */
+bool ns_agent_run(const NsAgentSettings *settings, const NsToken *token, GError **error);
+
+/* Ends the agent with this error. */
+void ns_agent_abort(NsAgent *agent, const char *cause, NsErrorCode code);

@@ -1,0 +1,238 @@
+#include "agent/runner.h"
+
+#include "agent/capture.h"
+#include "agent/launch.h"
+#include "agent/reaper.h"
+#include "common/channel.h"
+#include "common/host.h"
+
+#include <math.h>
+#include <poll.h>
+#include <sys/timerfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define KILL_GRACE 2.0   /* seconds from SIGTERM to SIGKILL */
+#define LINGER_GRACE 2.0 /* seconds for which children, such as a `tee`, may outlive the command */
+
+enum {
+    WAIT_STDOUT = NS_STDOUT,
+    WAIT_STDERR = NS_STDERR,
+    WAIT_AGENT,
+    WAIT_CHILDREN,
+    WAIT_ALARM,
+    WAITS
+};
+
+typedef struct {
+    const NsAgentSettings *settings;
+    NsChannel *agent;
+    bool agent_gone;
+    char *node;
+    NsLaunch *launch;
+    double renewed;
+    double alarm; /* when the timer goes off; infinite if it is not set */
+    struct pollfd waits[WAITS];
+    NsCapture captures[NS_STREAMS];
+} Runner;
+
+typedef struct {
+    uint64_t id;
+    pid_t pid; /* 0 once it has been reaped */
+    bool tree_gone;
+    int status;
+    double started, ended;
+    double end_by; /* infinite, until a grace period starts */
+    NsOutcome outcome;
+    GError *cause; /* once set, it decides the outcome instead of the exit status */
+    bool overflowed;
+} Attempt;
+
+static void decide(Attempt *attempt, NsOutcome outcome, const char *cause)
+{
+    if (attempt->cause)
+        return;
+    attempt->outcome = outcome;
+    ns_fail(&attempt->cause, NS_ERROR_FAILED, "%s", cause);
+}
+
+static void kill_tree(Attempt *attempt)
+{
+    if (attempt->pid) {
+        kill(-attempt->pid, SIGKILL);
+        attempt->ended = ns_boot_clock();
+    }
+    ns_reaper_kill_all(NULL);
+    attempt->pid = 0;
+    attempt->tree_gone = true;
+}
+
+static void reap(Attempt *attempt)
+{
+    int status;
+    pid_t pid;
+    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+        if (pid != attempt->pid)
+            continue;
+        attempt->pid = 0;
+        attempt->status = status;
+        attempt->ended = ns_boot_clock();
+        attempt->end_by = fmin(attempt->end_by, attempt->ended + LINGER_GRACE);
+    }
+    attempt->tree_gone = pid < 0;
+}
+
+static double lease_end(const Runner *runner, const Attempt *attempt)
+{
+    const NsStepSpec *step = ns_launch_spec(runner->launch);
+    return step->once ? INFINITY
+                      : runner->renewed + ns_lease_length(step->lease, runner->renewed - attempt->started);
+}
+
+/* An alarm that is too early costs one wake-up, so it is moved only when it is too late. */
+static void set_alarm(Runner *runner, double time)
+{
+    if (time >= runner->alarm)
+        return;
+    struct itimerspec setting = { .it_value = { (time_t)time, (long)((time - floor(time)) * 1e9) } };
+    timerfd_settime(runner->waits[WAIT_ALARM].fd, TFD_TIMER_ABSTIME, &setting, NULL);
+    runner->alarm = time;
+}
+
+static void take_alarm(Runner *runner, Attempt *attempt)
+{
+    timerfd_settime(runner->waits[WAIT_ALARM].fd, 0, &(struct itimerspec){ 0 }, NULL);
+    runner->alarm = INFINITY;
+    double now = ns_boot_clock();
+    if (now >= lease_end(runner, attempt) && attempt->pid)
+        decide(attempt, NS_OUTCOME_LOST, "its lease ran out while the head was out of reach");
+    if (now >= fmin(lease_end(runner, attempt), attempt->end_by))
+        kill_tree(attempt);
+}
+
+static void take_order(Runner *runner, Attempt *attempt)
+{
+    NsMessage message;
+    if (!ns_channel_receive(runner->agent, &message, NULL)) {
+        runner->agent_gone = true;
+        decide(attempt, NS_OUTCOME_LOST, "its agent died");
+        kill_tree(attempt);
+    } else if (message.type == NS_MSG_BEAT) {
+        runner->renewed = message.beat.sent;
+    } else if (message.type == NS_MSG_KILL && message.id == attempt->id && attempt->pid) {
+        decide(attempt, NS_OUTCOME_KILLED, "it was stopped");
+        kill(-attempt->pid, SIGTERM);
+        attempt->end_by = fmin(attempt->end_by, ns_boot_clock() + KILL_GRACE);
+    }
+}
+
+static void take_output(Runner *runner, Attempt *attempt)
+{
+    for (NsStream stream = 0; stream < NS_STREAMS && !attempt->overflowed; stream++) {
+        g_autoptr(GError) error = NULL;
+        if (runner->waits[stream].revents &&
+            !ns_capture_read(&runner->captures[stream], ns_launch_spec(runner->launch)->max_output, &error)) {
+            attempt->overflowed = true;
+            decide(attempt, NS_OUTCOME_FAILED, error->message);
+            kill_tree(attempt);
+        }
+    }
+}
+
+static void supervise(Runner *runner, Attempt *attempt)
+{
+    while (!attempt->tree_gone) {
+        if (ns_channel_has_input(runner->agent)) {
+            take_order(runner, attempt);
+            continue;
+        }
+        set_alarm(runner, fmin(lease_end(runner, attempt), attempt->end_by));
+        if (poll(runner->waits, WAITS, -1) < 0)
+            continue;
+        if (runner->waits[WAIT_CHILDREN].revents) {
+            ns_reaper_acknowledge(runner->waits[WAIT_CHILDREN].fd);
+            reap(attempt);
+        }
+        if (runner->waits[WAIT_AGENT].revents)
+            take_order(runner, attempt);
+        if (runner->waits[WAIT_ALARM].revents)
+            take_alarm(runner, attempt);
+        take_output(runner, attempt);
+    }
+    while (!attempt->overflowed && poll(runner->waits, NS_STREAMS, 0) > 0)
+        take_output(runner, attempt);
+}
+
+static void judge_status(Attempt *attempt)
+{
+    int status = attempt->status;
+    if (attempt->cause || status == 0)
+        return;
+    attempt->outcome = NS_OUTCOME_FAILED;
+    if (WIFSIGNALED(status))
+        ns_fail(&attempt->cause, NS_ERROR_FAILED, "killed by signal %d (%s)", WTERMSIG(status),
+                strsignal(WTERMSIG(status)));
+    else
+        ns_fail(&attempt->cause, NS_ERROR_FAILED, "exit status %d", WEXITSTATUS(status));
+}
+
+static void start(Runner *runner, Attempt *attempt, const NsSubtask *subtask)
+{
+    int writers[NS_STREAMS];
+    for (NsStream stream = 0; stream < NS_STREAMS; stream++) {
+        NsCapture *capture = &runner->captures[stream];
+        g_autoptr(GError) error = NULL;
+        if (!ns_capture_open(capture, runner->settings->folder, attempt->id, stream, &error))
+            decide(attempt, NS_OUTCOME_FAILED, error->message);
+        runner->waits[stream].fd = capture->reader;
+        writers[stream] = capture->writer;
+    }
+    if (attempt->started >= lease_end(runner, attempt))
+        decide(attempt, NS_OUTCOME_RETURNED, "its lease had run out");
+    if (!attempt->cause)
+        attempt->pid = ns_launch_start(runner->launch, subtask, writers, &attempt->outcome, &attempt->cause);
+}
+
+static void run(Runner *runner, const NsAssignment *assignment)
+{
+    double now = ns_boot_clock();
+    Attempt attempt = { assignment->attempt, .started = now, .ended = now, .end_by = INFINITY };
+    start(runner, &attempt, &assignment->subtask);
+    if (attempt.pid > 0)
+        supervise(runner, &attempt);
+    judge_status(&attempt);
+    g_autoptr(GError) cause = attempt.cause;
+    NsResult result = { attempt.id, attempt.outcome, (uint32_t)attempt.status,
+                        attempt.ended - attempt.started, cause ? cause->message : NULL };
+    bool failed_by_itself = attempt.outcome == NS_OUTCOME_FAILED && !attempt.overflowed;
+    result.printed[NS_STDOUT] = ns_capture_close(&runner->captures[NS_STDOUT], !cause);
+    result.printed[NS_STDERR] = ns_capture_close(&runner->captures[NS_STDERR], !cause || failed_by_itself);
+    ns_channel_send(runner->agent, &(NsMessage){ NS_MSG_RESULT, .result = result }, NULL);
+}
+
+void ns_runner_serve(const NsAgentSettings *settings, int socket)
+{
+    static Runner runner;
+    runner.settings = settings;
+    runner.agent = ns_channel_new(socket);
+    runner.alarm = INFINITY;
+    runner.waits[WAIT_AGENT].fd = socket;
+    runner.waits[WAIT_CHILDREN].fd = ns_reaper_watch();
+    runner.waits[WAIT_ALARM].fd = timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC);
+    for (size_t i = 0; i < WAITS; i++)
+        runner.waits[i].events = POLLIN;
+    if (runner.waits[WAIT_CHILDREN].fd < 0 || runner.waits[WAIT_ALARM].fd < 0 || !ns_reaper_become(NULL))
+        return;
+    for (NsMessage message; !runner.agent_gone && ns_channel_receive(runner.agent, &message, NULL);) {
+        if (message.type == NS_MSG_WELCOME) {
+            runner.node = g_strdup(message.welcome.name);
+        } else if (message.type == NS_MSG_BEAT) {
+            runner.renewed = message.beat.sent;
+        } else if (message.type == NS_MSG_STEP) {
+            g_clear_pointer(&runner.launch, ns_launch_free);
+            runner.launch = ns_launch_new(settings, runner.node, &message.step);
+        } else if (message.type == NS_MSG_ASSIGN) {
+            run(&runner, &message.assign);
+        }
+    }
+}
