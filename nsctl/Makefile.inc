@@ -1,0 +1,28 @@
+libnsctl_a_SOURCES = \
+	nsctl/bar.c nsctl/bar.h \
+	nsctl/client.c nsctl/client.h \
+	nsctl/cmd_cancel.c \
+	nsctl/cmd_down.c \
+	nsctl/cmd_jobs.c \
+	nsctl/cmd_nodes.c \
+	nsctl/cmd_output.c \
+	nsctl/cmd_retry.c \
+	nsctl/cmd_run.c \
+	nsctl/cmd_status.c \
+	nsctl/cmd_submit.c \
+	nsctl/cmd_token.c \
+	nsctl/cmd_up.c \
+	nsctl/cmd_wait.c \
+	nsctl/cmd_why.c \
+	nsctl/command.h \
+	nsctl/draft.c nsctl/draft.h \
+	nsctl/draft_print.c \
+	nsctl/draft_submit.c \
+	nsctl/environment.c nsctl/environment.h \
+	nsctl/follow.c nsctl/follow.h \
+	nsctl/lines.c nsctl/lines.h \
+	nsctl/numbers.c nsctl/numbers.h \
+	nsctl/pool.c nsctl/pool.h \
+	nsctl/sheet.c nsctl/sheet.h \
+	nsctl/show.c nsctl/show.h \
+	nsctl/temporary.c nsctl/temporary.h

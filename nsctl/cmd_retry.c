@@ -1,0 +1,34 @@
+#include "nsctl/command.h"
+#include "nsctl/show.h"
+
+static gboolean force;
+
+static const GOptionEntry options[] = {
+    NS_OPTION_FLAG("force", &force, "Start the failed units of a --once job again too"),
+    G_OPTION_ENTRY_NULL,
+};
+
+static bool run(const NsCall *call, GError **error)
+{
+    g_autoptr(json_object) status =
+        ns_client_query(call->client, "retry", call->arguments[0], (uint64_t)force, error);
+    if (!status || ns_show_json(call->json, status))
+        return status != NULL;
+    const char *id = ns_json_text(status, "id");
+    uint64_t left = ns_json_count(status, "units") - ns_json_count(status, "done");
+    if (left)
+        ns_say("job %s has %s unit%s left; `nsctl wait %s` waits for it", id, ns_count_text(left).text,
+               ns_plural(left), id);
+    else
+        ns_say("job %s is done", id);
+    return true;
+}
+
+const NsCommand ns_command_retry = {
+    .name = "retry",
+    .summary = "Run the units of a job that failed or were cancelled, and only those",
+    .examples = "  nsctl retry last && nsctl wait last && nsctl output last\n",
+    .takes = NS_TAKES_JOB,
+    .options = { options },
+    .run = run,
+};

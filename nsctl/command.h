@@ -1,0 +1,32 @@
+/* A command of nsctl. Each has a file, and a row in main.c. */
+#pragma once
+
+#include "common/json.h"
+#include "common/options.h"
+#include "common/quantity.h"
+#include "nsctl/client.h"
+
+typedef struct {
+    NsClient *client;
+    bool json;
+    char **arguments; /* what is left after the options; ends with NULL */
+} NsCall;
+
+typedef enum {
+    NS_TAKES_NOTHING,
+    NS_TAKES_JOB,  /* `last` if none is given */
+    NS_TAKES_JOBS, /* one or more */
+    NS_TAKES_COMMAND,
+} NsTakes;
+
+typedef struct {
+    const char *name, *summary, *examples;
+    NsTakes takes;
+    const GOptionEntry *options[2];
+    /* It may return false with no error, if it has reported a failed job already. */
+    bool (*run)(const NsCall *call, GError **error);
+} NsCommand;
+
+extern const NsCommand ns_command_run, ns_command_submit, ns_command_wait, ns_command_status, ns_command_jobs,
+    ns_command_output, ns_command_why, ns_command_cancel, ns_command_retry, ns_command_nodes,
+    ns_command_token, ns_command_up, ns_command_down;

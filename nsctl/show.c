@@ -1,0 +1,106 @@
+#include "nsctl/show.h"
+
+#include "common/quantity.h"
+
+#include <libsmartcols.h>
+#include <stdio.h>
+
+static char *format_time(double time)
+{
+    g_autoptr(GDateTime) date = g_date_time_new_from_unix_local((gint64)time);
+    return date ? g_date_time_format(date, "%F %T") : g_strdup("-");
+}
+
+static char *format(json_object *object, const NsColumn *column)
+{
+    if (!json_object_object_get(object, column->key))
+        return g_strdup("-");
+    switch (column->as) {
+    case NS_SHOW_COUNT:
+        return g_strdup(ns_count_text(ns_json_count(object, column->key)).text);
+    case NS_SHOW_DURATION:
+        return g_strdup(ns_duration_text(ns_json_real(object, column->key)).text);
+    case NS_SHOW_TIME:
+        return format_time(ns_json_real(object, column->key));
+    default:
+        return g_strdup(ns_json_text(object, column->key));
+    }
+}
+
+void ns_show_table(json_object *list, const NsColumn *columns)
+{
+    struct libscols_table *table = scols_new_table();
+    scols_table_set_column_separator(table, "  ");
+    for (const NsColumn *column = columns; column->title; column++) {
+        bool number =
+            column->as == NS_SHOW_ID || column->as == NS_SHOW_COUNT || column->as == NS_SHOW_DURATION;
+        scols_table_new_column(table, column->title, 0,
+                               (number ? SCOLS_FL_RIGHT : 0) |
+                                   (column->as == NS_SHOW_LONG_TEXT ? SCOLS_FL_TRUNC : 0));
+    }
+    for (size_t row = 0; row < ns_json_length(list); row++) {
+        struct libscols_line *line = scols_table_new_line(table, NULL);
+        for (size_t i = 0; columns[i].title; i++)
+            scols_line_refer_data(line, i, format(json_object_array_get_idx(list, row), &columns[i]));
+    }
+    scols_print_table(table);
+    scols_unref_table(table);
+}
+
+void ns_show_job_title(json_object *status)
+{
+    const char *name = ns_json_text(status, "name");
+    const char *reason = ns_json_text(status, "reason");
+    printf("Job %s%s%s%s: %s%s%s\n", ns_json_text(status, "id"), *name ? " (" : "", name, *name ? ")" : "",
+           ns_json_text(status, "state"), *reason ? "; " : "", reason);
+}
+
+static void show_fields(json_object *status)
+{
+    static const NsColumn fields[] = {
+        { "command", "command", NS_SHOW_TEXT },     { "folder", "folder", NS_SHOW_TEXT },
+        { "user", "user", NS_SHOW_TEXT },           { "submitted", "submitted", NS_SHOW_TIME },
+        { "elapsed", "elapsed", NS_SHOW_DURATION }, { "remaining", "remaining", NS_SHOW_DURATION },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+        g_autofree char *text = format(status, &fields[i]);
+        if (json_object_object_get(status, fields[i].key))
+            printf("  %-10s %s\n", fields[i].title, text);
+    }
+}
+
+void ns_show_job(json_object *status)
+{
+    static const NsColumn columns[] = {
+        { "NODE", "name", NS_SHOW_TEXT },
+        { "SUBTASKS", "subtasks", NS_SHOW_COUNT },
+        { "UNITS", "units", NS_SHOW_COUNT },
+        { "BUSY", "busy", NS_SHOW_DURATION },
+        { "START-UP", "startup", NS_SHOW_DURATION },
+        { "PER UNIT", "per_unit", NS_SHOW_DURATION },
+        { NULL },
+    };
+    uint64_t failed = ns_json_count(status, "failed");
+    uint64_t running = ns_json_count(status, "running");
+    ns_show_job_title(status);
+    show_fields(status);
+    printf("  %-10s %s of %s done", "units", ns_count_text(ns_json_count(status, "done")).text,
+           ns_count_text(ns_json_count(status, "units")).text);
+    if (failed)
+        printf(", %s failed", ns_count_text(failed).text);
+    if (running)
+        printf(", %s subtask%s running", ns_count_text(running).text, ns_plural(running));
+    putchar('\n');
+    json_object *nodes = json_object_object_get(status, "nodes");
+    if (ns_json_length(nodes)) {
+        putchar('\n');
+        ns_show_table(nodes, columns);
+    }
+}
+
+bool ns_show_json(bool wanted, json_object *answer)
+{
+    if (wanted)
+        puts(ns_json_print(answer));
+    return wanted;
+}

@@ -1,0 +1,91 @@
+#include "nsctl/temporary.h"
+
+#include "common/files.h"
+#include "nsctl/follow.h"
+#include "nsctl/pool.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct NsTemporaryPool {
+    char *folder;
+    int keeper; /* a socket: a byte on it sends the keeper home */
+};
+
+static void remove_pool(const char *folder)
+{
+    ns_pool_down(folder, NULL);
+    ns_remove_tree(folder);
+}
+
+static void see_job_through(const char *folder)
+{
+    g_autoptr(NsClient) client = ns_client_new(folder);
+    NsFollowing following = { .request = { ns_client_job_id(client, "last", NULL), .streams = { true, true },
+                                           .to_end = true },
+                              .temporary = true };
+    if (!following.request.job)
+        return;
+    g_autofree char *name = g_path_get_basename(folder);
+    g_autofree char *path = g_strconcat(name, ".out", NULL);
+    g_auto(NsFd) fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND, 0666);
+    dup2(fd, STDOUT_FILENO);
+    dup2(fd, STDERR_FILENO);
+    ns_follow(client, &following, NULL);
+    if (fd >= 0 && lseek(fd, 0, SEEK_END) == 0)
+        unlink(path);
+}
+
+static void keep(const char *folder, int socket)
+{
+    setsid();
+    dup2(socket, STDIN_FILENO);
+    closefrom(STDOUT_FILENO);
+    if (open("/dev/null", O_WRONLY) != STDOUT_FILENO || dup(STDOUT_FILENO) != STDERR_FILENO)
+        return;
+    char word;
+    if (read(STDIN_FILENO, &word, 1) == 1)
+        return;
+    see_job_through(folder);
+    remove_pool(folder);
+}
+
+NsTemporaryPool *ns_temporary_start(NsClient *client, GError **error)
+{
+    /* Output may be large, and /tmp is often in memory. */
+    const char *parent =
+        g_getenv("TMPDIR") && !ns_is_on_network(g_get_tmp_dir()) ? g_get_tmp_dir() : "/var/tmp";
+    g_autofree char *folder =
+        g_canonicalize_filename("nodesense-XXXXXX", g_path_is_absolute(parent) ? parent : "/var/tmp");
+    int sockets[2];
+    pid_t keeper = -1;
+    if (!g_mkdtemp(folder) || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0 ||
+        (keeper = fork()) < 0) {
+        ns_fail_errno(error, NS_ERROR_NO_HEAD, "cannot make a temporary pool in %s", parent);
+        return NULL;
+    }
+    if (keeper == 0) {
+        keep(folder, sockets[1]);
+        _exit(0);
+    }
+    close(sockets[1]);
+    g_autoptr(NsTemporaryPool) pool = g_new(NsTemporaryPool, 1);
+    *pool = (NsTemporaryPool){ g_steal_pointer(&folder), sockets[0] };
+    client->folder = g_strdup(pool->folder);
+    ns_say("no pool is set up, so this job gets a temporary one on this machine (`nsctl up` starts one that "
+           "stays)");
+    return ns_pool_up(client, &(NsPoolShape){ .nodes = 1 }, error) ? g_steal_pointer(&pool) : NULL;
+}
+
+void ns_temporary_remove(NsTemporaryPool *pool)
+{
+    remove_pool(pool->folder);
+    send(pool->keeper, "", 1, MSG_NOSIGNAL);
+    ns_fd_close(&pool->keeper);
+    while (waitpid(-1, NULL, WNOHANG) > 0) {
+    }
+    g_free(pool->folder);
+    g_free(pool);
+}

@@ -1,0 +1,14 @@
+/* The pool that `run` makes for one job where none is set up.
+ *
+ * A detached keeper process stands by. If nsctl vanishes, as with its terminal, the keeper lets the job end,
+ * saves its output in the submit folder, and removes the pool. */
+#pragma once
+
+#include "nsctl/client.h"
+
+typedef struct NsTemporaryPool NsTemporaryPool;
+
+/* Points the client at the new pool. */
+NsTemporaryPool *ns_temporary_start(NsClient *client, GError **error);
+void ns_temporary_remove(NsTemporaryPool *pool);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NsTemporaryPool, ns_temporary_remove)
