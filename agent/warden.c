@@ -46,8 +46,10 @@ static void prepare_envelope(Envelope *envelope)
 static void take_name(char **argv, const char *name)
 {
     static size_t room;
-    for (char **word = room ? NULL : argv; word && *word; word++)
-        room += strlen(*word) + 1;
+    if (!room) {
+        const char *last = argv[g_strv_length(argv) - 1];
+        room = (size_t)(last - argv[0]) + strlen(last) + 1;
+    }
     memset(argv[0], 0, room);
     g_strlcpy(argv[0], name, room);
     prctl(PR_SET_NAME, name);

@@ -128,6 +128,7 @@ static bool buffer_at_least(NsChannel *channel, size_t size, GError **error)
 
 bool ns_channel_receive(NsChannel *channel, NsMessage *message, GError **error)
 {
+    message->type = NS_MSG_REFUSAL;
     if (!buffer_at_least(channel, NS_FRAME_HEADER, error))
         return false;
     size_t size = ns_wire_frame_size(channel->in->data + channel->taken);

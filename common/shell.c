@@ -35,7 +35,7 @@ void ns_shell_free(NsShell *shell)
 
 static char innermost(const NsShell *shell)
 {
-    return shell->open->len ? shell->open->str[shell->open->len - 1] : '\0';
+    return shell->open->str[MAX(shell->open->len, 1) - 1];
 }
 
 /* These two return how many characters they were told to pass. */

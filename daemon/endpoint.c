@@ -57,8 +57,8 @@ static void add_interfaces(GPtrArray *addresses, int family, uint16_t port)
     getifaddrs(&interfaces);
     for (const struct ifaddrs *each = interfaces; each && addresses->len < MOST_ADVERTISED;
          each = each->ifa_next) {
-        int own = each->ifa_addr ? each->ifa_addr->sa_family : AF_UNSPEC;
-        if ((own != AF_INET && own != family) || !(each->ifa_flags & IFF_UP))
+        if (!each->ifa_addr || !(each->ifa_flags & IFF_UP) ||
+            (each->ifa_addr->sa_family != AF_INET && each->ifa_addr->sa_family != family))
             continue;
         Place place = place_of(each->ifa_addr);
         if (!place.loopback && !strchr(place.host, '%'))

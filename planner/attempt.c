@@ -145,29 +145,29 @@ static void take_late_success(Attempt *attempt, double elapsed)
     step_settle(attempt->step);
 }
 
-static Attempt *find_own(const NsPlanner *planner, NsNodeId node, NsAttemptId id)
+static Attempt *find_own(const NsPlanner *planner, NsNodeId node_id, NsAttemptId id)
 {
     Attempt *attempt = g_hash_table_lookup(planner->attempts, &id);
-    return attempt && attempt->node->id == node ? attempt : NULL;
+    return attempt && attempt->node->id == node_id ? attempt : NULL;
 }
 
-const NsAttempt *ns_planner_awaited(const NsPlanner *planner, NsNodeId node, NsAttemptId id)
+const NsAttempt *ns_planner_awaited(const NsPlanner *planner, NsNodeId node_id, NsAttemptId id)
 {
-    const Attempt *attempt = find_own(planner, node, id);
+    const Attempt *attempt = find_own(planner, node_id, id);
     return attempt && (!attempt->lapsed || holder_of_units(attempt)) ? &attempt->facts : NULL;
 }
 
-void ns_planner_attempt_returning(NsPlanner *planner, NsNodeId node, NsAttemptId id)
+void ns_planner_attempt_returning(NsPlanner *planner, NsNodeId node_id, NsAttemptId id)
 {
-    Attempt *attempt = find_own(planner, node, id);
+    Attempt *attempt = find_own(planner, node_id, id);
     if (attempt && attempt->whereabouts == AT_NODE)
         attempt_move(attempt, RETURNING);
 }
 
-void ns_planner_attempt_ended(NsPlanner *planner, NsNodeId node, NsAttemptId id, NsOutcome outcome,
+void ns_planner_attempt_ended(NsPlanner *planner, NsNodeId node_id, NsAttemptId id, NsOutcome outcome,
                               double elapsed)
 {
-    Attempt *attempt = find_own(planner, node, id);
+    Attempt *attempt = find_own(planner, node_id, id);
     if (!attempt)
         return;
     if (!attempt->lapsed)

@@ -110,21 +110,21 @@ typedef struct {
 } NsArrival;
 
 /* The node starts down, as the latest event of `history` must say. */
-void ns_planner_add_node(NsPlanner *planner, NsNodeId node, const NsUptime *history);
-void ns_planner_node_up(NsPlanner *planner, double now, NsNodeId node, const NsArrival *arrival);
+void ns_planner_add_node(NsPlanner *planner, NsNodeId node_id, const NsUptime *history);
+void ns_planner_node_up(NsPlanner *planner, double now, NsNodeId node_id, const NsArrival *arrival);
 
 /* A sign of life, which renews the leases of the node's attempts. */
-void ns_planner_node_renewed(NsPlanner *planner, double now, NsNodeId node, double round_trip);
+void ns_planner_node_renewed(NsPlanner *planner, double now, NsNodeId node_id, double round_trip);
 
 /* The node is stopping on purpose: it gets no more work, and its going is no failure. */
-void ns_planner_node_leaving(NsPlanner *planner, NsNodeId node);
+void ns_planner_node_leaving(NsPlanner *planner, NsNodeId node_id);
 
 /* The node's attempts may still be running, and stay its own until their leases end. `observed` is false
  * if the head itself was away. */
-void ns_planner_node_down(NsPlanner *planner, double now, NsNodeId node, bool observed);
+void ns_planner_node_down(NsPlanner *planner, double now, NsNodeId node_id, bool observed);
 
 /* Nothing that this incarnation started runs any more. */
-void ns_planner_incarnation_ended(NsPlanner *planner, NsNodeId node, uint64_t incarnation);
+void ns_planner_incarnation_ended(NsPlanner *planner, NsNodeId node_id, uint64_t incarnation);
 
 /* Steps */
 
@@ -137,27 +137,27 @@ typedef struct {
 } NsStepRecord;
 
 /* `spec` must outlive the step. Restoring takes every lease as just renewed. */
-void ns_planner_add_step(NsPlanner *planner, NsStepId step, const NsStepSpec *spec);
-void ns_planner_restore_step(NsPlanner *planner, double now, NsStepId step, const NsStepSpec *spec,
+void ns_planner_add_step(NsPlanner *planner, NsStepId step_id, const NsStepSpec *spec);
+void ns_planner_restore_step(NsPlanner *planner, double now, NsStepId step_id, const NsStepSpec *spec,
                              const NsStepRecord *record);
-void ns_planner_cancel_step(NsPlanner *planner, NsStepId step);
+void ns_planner_cancel_step(NsPlanner *planner, NsStepId step_id);
 
 /* Resumes a stopped step. With `failed_too`, its failed units wait again, with all their tries. */
-void ns_planner_retry_step(NsPlanner *planner, NsStepId step, bool failed_too);
+void ns_planner_retry_step(NsPlanner *planner, NsStepId step_id, bool failed_too);
 
 /* The step must have no attempt open. */
-void ns_planner_remove_step(NsPlanner *planner, NsStepId step);
+void ns_planner_remove_step(NsPlanner *planner, NsStepId step_id);
 
 /* Attempts */
 
 /* The attempt, if this node may still deliver a result for it; else NULL. */
-const NsAttempt *ns_planner_awaited(const NsPlanner *planner, NsNodeId node, NsAttemptId attempt);
+const NsAttempt *ns_planner_awaited(const NsPlanner *planner, NsNodeId node_id, NsAttemptId attempt_id);
 
 /* The attempt has left its slot, and its result is on the way. */
-void ns_planner_attempt_returning(NsPlanner *planner, NsNodeId node, NsAttemptId attempt);
+void ns_planner_attempt_returning(NsPlanner *planner, NsNodeId node_id, NsAttemptId attempt_id);
 
 /* Yields one NS_ACTION_CLOSE, or none if the result is not wanted. */
-void ns_planner_attempt_ended(NsPlanner *planner, NsNodeId node, NsAttemptId attempt, NsOutcome outcome,
+void ns_planner_attempt_ended(NsPlanner *planner, NsNodeId node_id, NsAttemptId attempt_id, NsOutcome outcome,
                               double elapsed);
 
 /* Questions */
@@ -183,6 +183,6 @@ typedef struct {
     uint32_t running;
 } NsNodeOutlook;
 
-NsTally ns_planner_tally(const NsPlanner *planner, NsStepId step);
-NsOutlook ns_planner_outlook(const NsPlanner *planner, double now, NsStepId step);
-NsNodeOutlook ns_planner_node_outlook(const NsPlanner *planner, double now, NsNodeId node);
+NsTally ns_planner_tally(const NsPlanner *planner, NsStepId step_id);
+NsOutlook ns_planner_outlook(const NsPlanner *planner, double now, NsStepId step_id);
+NsNodeOutlook ns_planner_node_outlook(const NsPlanner *planner, double now, NsNodeId node_id);
