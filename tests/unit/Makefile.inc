@@ -1,0 +1,8 @@
+check_PROGRAMS = tests/unit/run
+
+tests_unit_run_SOURCES = \
+	tests/unit/test.c tests/unit/test.h \
+	tests/unit/test_quantity.c
+tests_unit_run_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
+tests_unit_run_LDADD = libnsctl.a libdaemon.a libplanner.a libanalyzer.a liblogger.a libcommon.a \
+	$(CHECK_LIBS) $(CSV_LIBS) $(SQLITE_LIBS) $(GLIB_LIBS) -lm
