@@ -6,6 +6,7 @@ if WERROR
 AM_CFLAGS += -Werror
 endif
 AM_LDFLAGS = -Wl,--as-needed -Wl,-z,relro
+ARFLAGS = cr
 
 # Each folder is a library, so that tests link what the programs do. Each needs only those after it.
 noinst_LIBRARIES = libnsctl.a libagent.a libdaemon.a libplanner.a libanalyzer.a liblogger.a libcommon.a
@@ -29,3 +30,43 @@ bin_nsplannerd_LDADD = libdaemon.a libplanner.a libanalyzer.a liblogger.a libcom
 
 bin_nsagent_SOURCES = agent/main.c
 bin_nsagent_LDADD = libagent.a libcommon.a $(EVENT_LIBS) $(OPENSSL_LIBS) $(GLIB_LIBS) -lm
+
+noinst_PROGRAMS = bench/spawn examples/primes
+bench_spawn_SOURCES = bench/spawn.c
+examples_primes_SOURCES = examples/primes.c
+
+EXTRA_DIST = \
+	bench/run bench/cases/dispatch.py bench/cases/latency.py \
+	scripts/check scripts/check-data scripts/common.sh scripts/lint scripts/packages.txt \
+	scripts/quickstart scripts/setup
+
+AM_DISTCHECK_CONFIGURE_FLAGS = --enable-werror
+
+include tests/system/Makefile.inc
+include tests/unit/Makefile.inc
+
+# One suite after the other, even under -j, so that their output does not mix.
+SUITES = check-unit check-system
+
+check-local: $(check_PROGRAMS)
+	@for suite in $(SUITES); do $(MAKE) $(AM_MAKEFLAGS) $$suite || exit; done
+
+check-unit: tests/unit/run
+	tests/unit/run
+
+check-system: $(bin_PROGRAMS)
+	NS_BIN="$$PWD/bin" PYTHONDONTWRITEBYTECODE=1 $(srcdir)/tests/system/run
+
+# Real data, which is kept outside the repository.
+SHARED = $(srcdir)/../shared
+
+check-data: $(bin_PROGRAMS)
+	NS_BIN="$$PWD/bin" $(srcdir)/scripts/check-data "$(SHARED)"
+
+bench: $(bin_PROGRAMS) $(noinst_PROGRAMS)
+	@$(srcdir)/bench/run --build . $(BENCH_FLAGS)
+
+print-lint-flags:
+	@echo -std=c17 -D_GNU_SOURCE '-DPACKAGE_VERSION="$(PACKAGE_VERSION)"' $(LIBRARY_CFLAGS) $(CHECK_CFLAGS)
+
+.PHONY: bench check-data check-system check-unit print-lint-flags
