@@ -31,6 +31,12 @@ bin_nsplannerd_LDADD = libdaemon.a libplanner.a libanalyzer.a liblogger.a libcom
 bin_nsagent_SOURCES = agent/main.c
 bin_nsagent_LDADD = libagent.a libcommon.a $(EVENT_LIBS) $(OPENSSL_LIBS) $(GLIB_LIBS) -lm
 
+dist_man_MANS = man/nsctl.1 man/nsagent.8 man/nsplannerd.8
+
+# With their folders, so that the links between them hold.
+nobase_dist_doc_DATA = README.md CHANGELOG.md examples/primes.c \
+	docs/architecture.md docs/development.md docs/jobs.md docs/performance.md docs/pools.md
+
 noinst_PROGRAMS = bench/spawn examples/primes
 bench_spawn_SOURCES = bench/spawn.c
 examples_primes_SOURCES = examples/primes.c
