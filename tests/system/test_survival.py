@@ -44,6 +44,7 @@ class Headline(PoolTest):
         node, task = self.await_task("at-early")
         self.pool.agents[node].kill()
         wait_for("the task to die with its agent", lambda: not is_alive(task))
+        self.assertNotEqual(self.await_task("at-early")[0], node)
         early.open()
 
         wait_for("the first output", lambda: run.out)
