@@ -1,7 +1,11 @@
 check_PROGRAMS = tests/unit/run
 
 tests_unit_run_SOURCES = \
+	tests/unit/driver.c tests/unit/driver.h \
 	tests/unit/test.c tests/unit/test.h \
+	tests/unit/test_chaos.c \
+	tests/unit/test_makespan.c \
+	tests/unit/test_planner.c \
 	tests/unit/test_quantity.c
 tests_unit_run_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
 tests_unit_run_LDADD = libnsctl.a libdaemon.a libplanner.a libanalyzer.a liblogger.a libcommon.a \
