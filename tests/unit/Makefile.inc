@@ -4,9 +4,25 @@ tests_unit_run_SOURCES = \
 	tests/unit/driver.c tests/unit/driver.h \
 	tests/unit/test.c tests/unit/test.h \
 	tests/unit/test_chaos.c \
+	tests/unit/test_codec.c \
+	tests/unit/test_folder.c \
+	tests/unit/test_lines.c \
 	tests/unit/test_makespan.c \
+	tests/unit/test_numbers.c \
+	tests/unit/test_pace.c \
+	tests/unit/test_placeholders.c \
 	tests/unit/test_planner.c \
-	tests/unit/test_quantity.c
+	tests/unit/test_quantity.c \
+	tests/unit/test_quote.c \
+	tests/unit/test_schema.c \
+	tests/unit/test_sheet.c \
+	tests/unit/test_shell.c \
+	tests/unit/test_sizing.c \
+	tests/unit/test_spans.c \
+	tests/unit/test_token.c \
+	tests/unit/test_units.c \
+	tests/unit/test_uptime.c \
+	tests/unit/test_wire.c
 tests_unit_run_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
 tests_unit_run_LDADD = libnsctl.a libdaemon.a libplanner.a libanalyzer.a liblogger.a libcommon.a \
 	$(CHECK_LIBS) $(CSV_LIBS) $(SQLITE_LIBS) $(GLIB_LIBS) -lm
