@@ -4,7 +4,21 @@ import os
 
 from harness import PoolTest, lines
 
-AWKWARD = ["hello world", "$(id)", "`id`", "-n", "", "it's", '"', "a\nb", "*", "\\", "; exit 1", "{}", "\udcff\udce9"]
+AWKWARD = [
+    "hello world",
+    "$(id)",
+    "`id`",
+    "-n",
+    "",
+    "it's",
+    '"',
+    "a\nb",
+    "*",
+    "\\",
+    "; exit 1",
+    "{}",
+    "\udcff\udce9",
+]
 SHOW = ["printf", "[%s]\\n"]
 
 
@@ -26,7 +40,9 @@ class Arguments(PoolTest):
     def test_values_stay_text_however_a_shell_command_quotes_them(self):
         for code in "{}", '"{}"', "'{}'", '"$(printf %s {})"':
             with self.subTest(code):
-                run = self.nsctl("run", "--shell", "--", f"printf '[%s]\\n' {code}", ":::", *as_bytes(AWKWARD))
+                run = self.nsctl(
+                    "run", "--shell", "--", f"printf '[%s]\\n' {code}", ":::", *as_bytes(AWKWARD)
+                )
                 self.assertEqual(run.out, shown(AWKWARD))
 
     def test_a_shell_command_may_use_pipes_and_redirections(self):
@@ -50,27 +66,40 @@ class Arguments(PoolTest):
         self.assertEqual(self.nsctl("run", "--range", "7-7", *command).out, "{} 7\n")
 
     def test_doubled_braces_are_a_literal_placeholder(self):
-        self.assertEqual(self.nsctl("run", "--range", "7-7", "--", "echo", "{{first}}={first}").out, "{first}=7\n")
+        self.assertEqual(
+            self.nsctl("run", "--range", "7-7", "--", "echo", "{{first}}={first}").out, "{first}=7\n"
+        )
 
 
 class Environment(PoolTest):
     nodes = {}
 
     def environment(self, *options, **launch):
-        return dict(line.split("=", 1) for line in self.nsctl("run", *options, "--", "env", **launch).out.splitlines())
+        return dict(
+            line.split("=", 1) for line in self.nsctl("run", *options, "--", "env", **launch).out.splitlines()
+        )
 
     def test_settings_apply_in_order_from_the_submitter_to_the_pool(self):
         self.pool.add_agent("a", "--task-env", "B=node", "--task-env", "C=node")
         submitter = dict.fromkeys(("A", "B", "C", "NS_JOB"), "submitter")
         found = self.environment("--env", "C=job=1", "--env", "NS_NODE=job", "--range", "5-5", env=submitter)
-        expected = {"A": "submitter", "B": "node", "C": "job=1", "NS_NODE": "a", "NS_FIRST": "5", "NS_LAST": "5"}
+        expected = {
+            "A": "submitter",
+            "B": "node",
+            "C": "job=1",
+            "NS_NODE": "a",
+            "NS_FIRST": "5",
+            "NS_LAST": "5",
+        }
         expected["NS_JOB"] = str(self.status()["id"])
         self.assertEqual({name: found.get(name) for name in expected}, expected)
 
     def test_neither_the_agents_variables_nor_the_sessions_reach_a_task(self):
         self.pool.add_agent("a", env={"OF_THE_AGENT": "1"})
         found = self.environment(env={"VIRTUAL_ENV": "/env", "SSH_AUTH_SOCK": "/none", "DISPLAY": ":0"})
-        self.assertEqual(found.keys() & {"VIRTUAL_ENV", "OF_THE_AGENT", "SSH_AUTH_SOCK", "DISPLAY"}, {"VIRTUAL_ENV"})
+        self.assertEqual(
+            found.keys() & {"VIRTUAL_ENV", "OF_THE_AGENT", "SSH_AUTH_SOCK", "DISPLAY"}, {"VIRTUAL_ENV"}
+        )
 
     def test_a_task_runs_in_the_submit_folder_with_the_submitters_umask(self):
         self.pool.add_agent("a")

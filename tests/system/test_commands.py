@@ -19,7 +19,9 @@ class Usage(SystemTest):
         for program in "nsctl", "nsagent", "nsplannerd":
             with self.subTest(program):
                 self.assertIn("Examples:", self.scratch.start(program, "--help").finish().out)
-                self.assertRegex(self.scratch.start(program, "--version").finish().out, rf"^{program} \d+\.\d+")
+                self.assertRegex(
+                    self.scratch.start(program, "--version").finish().out, rf"^{program} \d+\.\d+"
+                )
                 self.assertIn("--bogus", self.scratch.start(program, "--bogus").finish(2).err)
 
     def test_bad_usage_exits_with_2_and_names_the_mistake(self):
@@ -113,8 +115,13 @@ class Json(PoolTest):
         self.assert_has(listed, id=job, state="done")
 
     def test_run_and_output_give_each_units_text_beside_the_status(self):
-        for answer in self.nsctl("run", "--json", "--", "echo", ":::", "é", '"').json, self.nsctl("output", "--json").json:
-            self.assertEqual([(each["unit"], each["text"]) for each in answer["output"]], [("é", "é\n"), ('"', '"\n')])
+        for answer in (
+            self.nsctl("run", "--json", "--", "echo", ":::", "é", '"').json,
+            self.nsctl("output", "--json").json,
+        ):
+            self.assertEqual(
+                [(each["unit"], each["text"]) for each in answer["output"]], [("é", "é\n"), ('"', '"\n')]
+            )
             self.assert_has(answer, state="done", units=2)
 
     def test_nodes_and_token_answer_in_json(self):

@@ -4,7 +4,9 @@ from collections import Counter
 
 from harness import HeldTask, PoolTest, is_alive, lines, wait_for
 
-FAIL_ONE_UNIT = "if [ {first} -le 617 ] && [ {last} -ge 617 ]; then echo partial; exit 1; fi; seq {first} {last}"
+FAIL_ONE_UNIT = (
+    "if [ {first} -le 617 ] && [ {last} -ge 617 ]; then echo partial; exit 1; fi; seq {first} {last}"
+)
 
 
 class Failures(PoolTest):
@@ -12,7 +14,12 @@ class Failures(PoolTest):
         self.write("plain", "echo hello\n")
         self.script("orphan", "", interpreter="/no/such/interpreter")
         self.script("local", "")
-        causes = {"absent": "not found", "./plain": "not executable", "./orphan": "interpreter", "local": r"put \./"}
+        causes = {
+            "absent": "not found",
+            "./plain": "not executable",
+            "./orphan": "interpreter",
+            "local": r"put \./",
+        }
         for program, cause in causes.items():
             with self.subTest(program):
                 run = self.nsctl("run", "--array", "1-1000000", "--", program, "{}", status=1)
@@ -49,13 +56,17 @@ class Failures(PoolTest):
                 self.assertEqual(self.read("log"), "try\n" * tries)
 
     def test_only_the_try_that_succeeds_is_printed(self):
-        run = self.nsctl("run", "--shell", "--", "if mkdir tried 2>&-; then echo first; false; else echo second; fi")
+        run = self.nsctl(
+            "run", "--shell", "--", "if mkdir tried 2>&-; then echo first; false; else echo second; fi"
+        )
         self.assertEqual(run.out, "second\n")
 
     def test_a_retry_goes_to_another_node(self):
         self.pool.add_agent("b")
         self.nsctl("run", "--array", "1-8", "--shell", "--", "echo {} $NS_NODE >> log; false", status=1)
-        self.assertCountEqual(self.read("log").splitlines(), [f"{unit} {node}" for unit in range(1, 9) for node in "ab"])
+        self.assertCountEqual(
+            self.read("log").splitlines(), [f"{unit} {node}" for unit in range(1, 9) for node in "ab"]
+        )
 
     def test_a_job_stops_after_twenty_failures_and_no_success(self):
         run = self.nsctl("run", "--array", "1-1000000", "--", "false", status=1)
@@ -63,7 +74,10 @@ class Failures(PoolTest):
         self.assertIn(self.status()["failed"], range(20, 1000))
 
     def test_a_range_that_always_fails_stops_too(self):
-        self.assertIn("none succeeded", self.nsctl("run", "--range", "1-1000000000", "--", "false", "{first}", status=1).err)
+        self.assertIn(
+            "none succeeded",
+            self.nsctl("run", "--range", "1-1000000000", "--", "false", "{first}", status=1).err,
+        )
 
     def test_a_job_with_a_success_goes_on_past_twenty_failures(self):
         self.pool.agents["a"].stop()
@@ -74,14 +88,25 @@ class Failures(PoolTest):
     def test_why_shows_how_a_unit_failed_and_what_it_printed(self):
         command = "echo said$((6*7)); echo moaned$((6*7)) >&2; [ {} = 1 ] && exit 7; kill -KILL $$"
         self.nsctl("run", "--array", "1-2", "--shell", "--", command, status=1)
-        self.assertRegex(self.nsctl("why").out, "(?s)unit 1 on a: exit status 7.*said42.*moaned42.*unit 2 on a: .*signal 9")
+        self.assertRegex(
+            self.nsctl("why").out, "(?s)unit 1 on a: exit status 7.*said42.*moaned42.*unit 2 on a: .*signal 9"
+        )
         failures = self.nsctl("why", "--json").json["failures"]
         self.assertEqual([(each["exit_status"], each["signal"]) for each in failures], [(7, None), (None, 9)])
 
 
 class Once(PoolTest):
     def test_a_failing_range_starts_no_unit_twice(self):
-        self.nsctl("run", "--once", "--range", "1-1000", "--shell", "--", f"seq {{first}} {{last}} >> log; {FAIL_ONE_UNIT}", status=1)
+        self.nsctl(
+            "run",
+            "--once",
+            "--range",
+            "1-1000",
+            "--shell",
+            "--",
+            f"seq {{first}} {{last}} >> log; {FAIL_ONE_UNIT}",
+            status=1,
+        )
         self.assertEqual(set(Counter(self.read("log").split()).values()), {1})
 
     def test_a_unit_lost_with_its_node_runs_again_only_by_force(self):
@@ -96,6 +121,14 @@ class Once(PoolTest):
         self.assertEqual(len(task.starts()), 1)
         self.nsctl("retry", "--force")
         self.assertEqual(self.output_at_end(), "1\n")
+
+    def test_retry_names_force_for_a_unit_that_was_cancelled_under_way(self):
+        task = HeldTask(self)
+        self.submit("--once", "--", task.program)
+        task.await_starts(1)
+        self.nsctl("cancel", "last")
+        self.await_status(failed=1)
+        self.assertIn("--force", self.nsctl("retry", status=2).err)
 
 
 class Cancelling(PoolTest):

@@ -11,7 +11,9 @@ class Folders(PoolTest):
         self.project = self.scratch.folder("work/project")
 
     def run_here(self, status=0):
-        return self.nsctl("run", "--array", "1-30", "--", "printenv", "NS_NODE", cwd=self.project, status=status)
+        return self.nsctl(
+            "run", "--array", "1-30", "--", "printenv", "NS_NODE", cwd=self.project, status=status
+        )
 
     def test_a_node_without_the_folder_is_refused_with_a_pointer_to_sandbox(self):
         self.pool.add_agent("elsewhere", wrapper=self.wrapper_that_hides(self.work))

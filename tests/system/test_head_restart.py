@@ -1,7 +1,9 @@
 """Acknowledged means stored: the head can be killed at any moment."""
 
 import contextlib
+import random
 import sqlite3
+import subprocess
 
 from harness import HeldTask, PoolTest, is_alive, lines, wait_for
 
@@ -10,7 +12,9 @@ class Acknowledged(PoolTest):
     nodes = {}
 
     def test_an_acknowledged_job_survives(self):
-        job = self.submit("--name", "kept", "--env", "WORD=hello", "--shell", "--", "echo $WORD {}", ":::", "a", "b")
+        job = self.submit(
+            "--name", "kept", "--env", "WORD=hello", "--shell", "--", "echo $WORD {}", ":::", "a", "b"
+        )
         self.pool.restart_head()
         self.pool.add_agent("a")
         self.assertEqual(self.status("kept")["id"], job)
@@ -82,7 +86,10 @@ class UnderARunningTask(PoolTest):
         self.start_task()
         self.pool.head.kill()
         self.let_task_end()
-        wait_for("the result to be spooled", lambda: any(path.stat().st_size for path in agent.state.glob("spool/*")))
+        wait_for(
+            "the result to be spooled",
+            lambda: any(path.stat().st_size for path in agent.state.glob("spool/*")),
+        )
         agent.kill()
         self.pool.head.start()
         agent.start()
@@ -110,6 +117,17 @@ class UnderARunningTask(PoolTest):
         self.pool.restart_head()
         self.pool.await_node("a", "up")
         self.assertEqual(self.pool.nodes()["a"]["failures"], 0)
+
+
+class UnderLargeOutput(PoolTest):
+    def test_run_takes_up_its_output_at_the_very_byte(self):
+        data = random.Random(1).randbytes(8_000_000)
+        run = self.start_nsctl("run", "--", "cat", self.write("data", data), stdout=subprocess.PIPE)
+        with run.stdout:
+            start = run.stdout.read(1_000_000)
+            self.pool.restart_head()
+            self.assert_same(start + run.stdout.read(), data)
+        run.finish()
 
 
 class StateFolder(PoolTest):

@@ -7,12 +7,16 @@ from harness import SystemTest
 
 class InputTest(SystemTest):
     def dry_run(self, content, status=0):
-        return self.nsctl("run", "--dry-run", self.option, self.write("input", content), "--", *self.command, status=status)
+        return self.nsctl(
+            "run", "--dry-run", self.option, self.write("input", content), "--", *self.command, status=status
+        )
 
     def assert_all_read_as(self, expected, forms):
         for name, content in forms.items():
             with self.subTest(name):
-                self.assertEqual([shlex.split(line)[1:] for line in self.dry_run(content).out.splitlines()], expected)
+                self.assertEqual(
+                    [shlex.split(line)[1:] for line in self.dry_run(content).out.splitlines()], expected
+                )
 
     def assert_all_refused(self, messages):
         for content, message in messages.items():
@@ -47,7 +51,9 @@ class Sheets(InputTest):
         )
 
     def test_values_are_passed_on_as_they_are_written(self):
-        self.assert_all_read_as([["007", "1,50"]], {"semicolons": "city;size\n007;1,50\n", "quotes": 'city,size\n007,"1,50"\n'})
+        self.assert_all_read_as(
+            [["007", "1,50"]], {"semicolons": "city;size\n007;1,50\n", "quotes": 'city,size\n007,"1,50"\n'}
+        )
 
     def test_a_sheet_that_cannot_be_read_is_refused_with_the_place(self):
         self.assert_all_refused(
@@ -84,7 +90,11 @@ class Lines(InputTest):
         )
 
     def test_a_list_that_cannot_be_read_is_refused_with_the_place(self):
-        self.assert_all_refused({"\n\n": "no lines", "a\nb\0c\n": "line 2", "a\n" + "x" * 200_000: "line 2.*longer"})
+        self.assert_all_refused(
+            {"\n\n": "no lines", "a\nb\0c\n": "line 2", "a\n" + "x" * 200_000: "line 2.*longer"}
+        )
 
     def test_a_missing_file_is_named(self):
-        self.assertIn("absent.txt", self.nsctl("submit", "--each-line", "absent.txt", "--", "echo", status=2).err)
+        self.assertIn(
+            "absent.txt", self.nsctl("submit", "--each-line", "absent.txt", "--", "echo", status=2).err
+        )

@@ -36,13 +36,20 @@ class Tokens(PoolTest):
             self.pool.add_agent(name).stop()
         self.pool.agents["a"].start()
         self.pool.agents["b"].start("--join", self.pool.token())
-        self.assertEqual({name: node["state"] for name, node in self.pool.nodes().items()}, {"a": "up", "b": "up"})
+        self.assertEqual(
+            {name: node["state"] for name, node in self.pool.nodes().items()}, {"a": "up", "b": "up"}
+        )
 
     def test_a_token_can_be_read_from_a_file_and_outlives_a_restart(self):
         self.write("token", self.pool.token() + "\r\n")
         self.pool.restart_head()
         self.join("--join-file", "token")
         wait_for("the node", lambda: "newcomer" in self.pool.nodes())
+
+    def test_options_come_from_a_config_file_unless_the_command_line_has_them(self):
+        self.write("config", f"[agent]\njoin = {self.pool.token()}\nname = overruled\ncpus = 7\n")
+        self.join("--config", "config")
+        wait_for("the node", lambda: self.pool.nodes().get("newcomer", {}).get("cpus") == 7)
 
     def test_an_agent_with_no_token_says_where_to_get_one(self):
         self.assertIn("nsctl token", self.join().finish(2).err)
@@ -93,7 +100,6 @@ class Network(PoolTest):
         context.check_hostname = False
         context.verify_mode = ssl.CERT_NONE
         context.maximum_version = version
-        context.options |= ssl.OP_IGNORE_UNEXPECTED_EOF
         context.set_alpn_protocols(["ns-control"])
         if credentials:
             context.load_cert_chain(credentials)
@@ -106,9 +112,16 @@ class Network(PoolTest):
 
     def listening_hosts(self, pid):
         sockets = {os.path.realpath(path).rpartition("/")[2] for path in Path(f"/proc/{pid}/fd").iterdir()}
-        rows = [line.split() for table in Path("/proc/net").glob("tcp*") for line in table.read_text().splitlines()]
+        rows = [
+            line.split()
+            for table in Path("/proc/net").glob("tcp*")
+            for line in table.read_text().splitlines()
+        ]
         hosts = [row[1].split(":")[0] for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in sockets]
-        return [socket.inet_ntoa(int(host, 16).to_bytes(4, sys.byteorder)) if len(host) == 8 else host for host in hosts]
+        return [
+            socket.inet_ntoa(int(host, 16).to_bytes(4, sys.byteorder)) if len(host) == 8 else host
+            for host in hosts
+        ]
 
     def test_the_head_listens_on_loopback_only_and_an_agent_nowhere(self):
         self.assertEqual(self.listening_hosts(self.pool.head.process.pid), ["127.0.0.1"])

@@ -41,11 +41,15 @@ class Kinds(PoolTest):
 
     def test_a_line_is_appended_to_a_command_with_no_placeholder(self):
         values = self.write("values", "one two\nthree\n")
-        self.assertEqual(self.nsctl("run", "--each-line", values, "--", "echo", "got").out, "got one two\ngot three\n")
+        self.assertEqual(
+            self.nsctl("run", "--each-line", values, "--", "echo", "got").out, "got one two\ngot three\n"
+        )
 
     def test_lines_can_come_from_stdin(self):
         with open(self.work / self.write("values", "x\ny\n")) as values:
-            self.assertEqual(self.nsctl("run", "--each-line", "-", "--", "echo", "<{}>", stdin=values).out, "<x>\n<y>\n")
+            self.assertEqual(
+                self.nsctl("run", "--each-line", "-", "--", "echo", "<{}>", stdin=values).out, "<x>\n<y>\n"
+            )
 
     def test_a_row_fills_in_its_columns(self):
         sheet = self.write("sweep.csv", 'rate,note,depth\n0.1,"a, ""b""",3\n0.2,,4\n')
@@ -60,5 +64,7 @@ class DryRun(SystemTest):
         self.assertEqual(list(self.work.iterdir()), [])
 
     def test_it_shows_the_cuts_of_a_block(self):
-        run = self.nsctl("submit", "--dry-run", "--json", "--range", "1-5", "--block", 3, "--", "seq", "{first}", "{last}")
+        run = self.nsctl(
+            "submit", "--dry-run", "--json", "--range", "1-5", "--block", 3, "--", "seq", "{first}", "{last}"
+        )
         self.assertEqual(run.json, {"units": 5, "commands": ["seq 1 3", "seq 4 5"]})

@@ -95,7 +95,9 @@ class Leases(PoolTest):
     def test_once_needs_no_lease_and_a_stalled_head_blames_no_node(self):
         pid = self.start_task("--once")
         self.pool.head.pause()
-        wait_for("the agent to give up on the head", lambda: "lost the head" in self.pool.agents["a"].process.err)
+        wait_for(
+            "the agent to give up on the head", lambda: "lost the head" in self.pool.agents["a"].process.err
+        )
         self.assertTrue(is_alive(pid))
         self.pool.head.resume()
         self.task.release()

@@ -16,7 +16,9 @@ MB = 10**6
 class Output(PoolTest):
     def test_output_keeps_unit_order_when_a_later_unit_ends_first(self):
         gate = Gate(self)
-        run = self.start_nsctl("run", "--array", "1-2", "--shell", "--", f"[ {{}} = 2 ] || {gate.passage}; echo {{}}")
+        run = self.start_nsctl(
+            "run", "--array", "1-2", "--shell", "--", f"[ {{}} = 2 ] || {gate.passage}; echo {{}}"
+        )
         wait_for("the job", lambda: self.nsctl("jobs", "--json").json)
         self.await_status(done=1)
         gate.open()
@@ -51,7 +53,9 @@ class Output(PoolTest):
         run = self.nsctl("run", "--", "head", self.write("data", data), "-c", ":::", *sizes)
         self.assert_same(run.out_path.read_bytes(), expected)
         pieces = self.nsctl("output", "--json").json["output"]
-        decoded = (base64.b64decode(each["base64"]) if "base64" in each else each["text"].encode() for each in pieces)
+        decoded = (
+            base64.b64decode(each["base64"]) if "base64" in each else each["text"].encode() for each in pieces
+        )
         self.assert_same(b"".join(decoded), expected)
 
     def test_json_stays_valid_when_the_command_is_not_utf8(self):
@@ -61,7 +65,9 @@ class Output(PoolTest):
         self.assertEqual(len(self.nsctl("jobs", "--json").json), 1)
 
     def test_a_task_that_prints_past_the_cap_fails_and_nothing_is_cut_silently(self):
-        run = self.nsctl("run", "--max-output", "1M", "--", "head", "/dev/zero", "-c", ":::", 5, 2 * MB, status=1)
+        run = self.nsctl(
+            "run", "--max-output", "1M", "--", "head", "/dev/zero", "-c", ":::", 5, 2 * MB, status=1
+        )
         self.assertEqual(run.out, "\0" * 5)
         self.assertRegex(run.err, "2000000 failed.*--max-output")
 
@@ -103,7 +109,9 @@ class HugeOutput(PoolTest):
 
     def stream(self, megabytes):
         """Returns the peak memory of each of the pool's processes, and of nsctl."""
-        run = self.start_nsctl("run", "--", self.script("print", self.PRINTER, sys.executable), megabytes, stdout=subprocess.PIPE)
+        run = self.start_nsctl(
+            "run", "--", self.script("print", self.PRINTER, sys.executable), megabytes, stdout=subprocess.PIPE
+        )
         digest = hashlib.sha256()
         with run.stdout:
             for _ in range(megabytes - 2):

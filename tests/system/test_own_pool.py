@@ -1,7 +1,6 @@
 """`nsctl up` and `down`, and the temporary pool of a user who has set up none."""
 
 import os
-import re
 import signal
 
 from harness import HeldTask, SystemTest, Terminal, descendants, wait_for
@@ -22,7 +21,9 @@ class UpAndDown(WithoutAPool):
         return [node["state"] for node in self.nsctl("nodes", "--json").json]
 
     def test_up_starts_a_pool_that_later_commands_find_and_down_ends_it(self):
-        self.assertEqual([node["state"] for node in self.nsctl("up", "--json", "--nodes", 3).json], ["up"] * 3)
+        self.assertEqual(
+            [node["state"] for node in self.nsctl("up", "--json", "--nodes", 3).json], ["up"] * 3
+        )
         run = self.nsctl("run", "--", "echo", "hello")
         self.assertEqual((run.out, run.err), ("hello\n", ""))
         self.assertEqual(self.nsctl("down", "--json").json, {"stopped": True})
@@ -36,6 +37,14 @@ class UpAndDown(WithoutAPool):
         self.assertEqual(self.states(), ["up", "up"])
         self.nsctl("up", "--nodes", 1)
         wait_for("one node to go", lambda: self.states() == ["up", "down"])
+
+    def test_up_brings_a_pool_back_in_its_last_shape(self):
+        self.nsctl("up", "--nodes", 3)
+        self.nsctl("down")
+        self.nsctl("up", "--nodes", 2, "--cpus", 5)
+        self.nsctl("down")
+        nodes = self.nsctl("up", "--json").json
+        self.assertEqual([node["cpus"] for node in nodes if node["state"] == "up"], [5, 5])
 
     def test_a_job_goes_on_after_down_and_up_and_no_node_is_blamed(self):
         task = HeldTask(self)
@@ -66,7 +75,9 @@ class TemporaryPool(WithoutAPool):
         self.assertEqual(os.listdir(self.scratch.environment["HOME"]), [])
 
     def test_a_failed_job_exits_with_1_and_shows_what_it_printed(self):
-        self.assertIn("cause 42", self.nsctl("run", "--shell", "--", "echo cause $((6*7)) >&2; false", status=1).err)
+        self.assertIn(
+            "cause 42", self.nsctl("run", "--shell", "--", "echo cause $((6*7)) >&2; false", status=1).err
+        )
         self.await_nothing_left()
 
     def test_submit_gets_none(self):
@@ -83,7 +94,7 @@ class TemporaryPool(WithoutAPool):
     def test_after_a_lost_terminal_the_job_ends_and_its_output_is_in_a_file(self):
         task, terminal = HeldTask(self), Terminal(self)
         run = self.start_nsctl("run", "--", task.program, **terminal.launch)
-        terminal.await_match(re.compile("1 running"))
+        terminal.await_match("1 running")
         terminal.hang_up()
         run.finish(-signal.SIGHUP)
         task.release()

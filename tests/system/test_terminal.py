@@ -1,6 +1,5 @@
 """`nsctl run` on a terminal and in a pipeline."""
 
-import re
 import signal
 import subprocess
 
@@ -12,31 +11,32 @@ class OnATerminal(PoolTest):
         super().setUp()
         self.terminal = Terminal(self)
 
-    def start_held(self, command):
-        task = HeldTask(self)
-        if command == "wait":
-            self.submit("--", task.program)
-        process = self.start_nsctl(command, *["--", task.program] * (command == "run"), **self.terminal.launch)
-        self.terminal.await_match(re.compile("1 running"))
+    def watch(self, task, *arguments):
+        """Returns nsctl once it shows the task as running."""
+        process = self.start_nsctl(*arguments, **self.terminal.launch)
+        self.terminal.await_match("1 running")
         task.await_starts(1)
-        return task, process
+        return process
 
     def test_ctrl_c_cancels_the_job(self):
-        task, run = self.start_held("run")
+        task = HeldTask(self)
+        run = self.watch(task, "run", "--", task.program)
         self.terminal.press_ctrl_c()
         run.finish(1)
         self.assertEqual(self.status()["state"], "cancelled")
         wait_for("the task to end", lambda: not is_alive(task.starts()[0].pid))
 
     def test_ctrl_c_only_ends_a_wait(self):
-        task, wait = self.start_held("wait")
+        task = HeldTask(self)
+        wait = self.watch(task, "wait", self.submit("--", task.program))
         self.terminal.press_ctrl_c()
         wait.finish(-signal.SIGINT)
         task.release()
         self.assertEqual(self.output_at_end(), "1\n")
 
     def test_a_lost_terminal_leaves_the_job_running(self):
-        task, run = self.start_held("run")
+        task = HeldTask(self)
+        run = self.watch(task, "run", "--", task.program)
         self.terminal.hang_up()
         run.finish(-signal.SIGHUP)
         task.release()
@@ -46,7 +46,7 @@ class OnATerminal(PoolTest):
     def test_the_bar_shows_progress_and_an_estimate_and_leaves_only_the_output(self):
         task = HeldTask(self, first='[ "$NS_FIRST" -le 10 ] && exec echo "$NS_FIRST"')
         run = self.start_nsctl("run", "--array", "1-20", "--", task.program, **self.terminal.launch)
-        self.terminal.await_match(re.compile(r"\[#+ +\] +50% 10/20, 2 running, .* left"))
+        self.terminal.await_match(r"\[#+ +\] +50% 10/20, 2 running, .* left")
         task.release()
         run.finish()
         self.assertEqual(self.terminal.screen(), [str(unit) for unit in range(1, 21)])
@@ -54,7 +54,7 @@ class OnATerminal(PoolTest):
     def test_the_bar_fits_a_narrow_terminal(self):
         narrow = Terminal(self, columns=20)
         self.start_nsctl("run", "--", HeldTask(self).program, **narrow.launch)
-        self.assertLess(len(narrow.await_match(re.compile("\r(\\[.*?)\033"))[1]), 20)
+        self.assertLess(len(narrow.await_match("\r(\\[.*?)\033")[1]), 20)
 
 
 class InAPipeline(PoolTest):
@@ -73,7 +73,9 @@ class InAPipeline(PoolTest):
         self.assertEqual(output.finish(-signal.SIGPIPE).err, "")
 
     def test_a_reader_that_stalls_does_not_hold_up_the_job(self):
-        run = self.start_nsctl("run", "--array", "1-20", "--", "head", "-c", 500000, "/dev/zero", stdout=subprocess.PIPE)
+        run = self.start_nsctl(
+            "run", "--array", "1-20", "--", "head", "-c", 500000, "/dev/zero", stdout=subprocess.PIPE
+        )
         with run.stdout:
             run.stdout.peek()
             self.nsctl("wait")

@@ -17,12 +17,16 @@ class Users(PoolTest):
     def read_key(self, agent):
         """Runs a job that prints the agent's key if it can, after showing that it does run."""
         self.assertIn("PRIVATE KEY", (agent.state / "identity").read_text())
-        return self.nsctl("run", "--shell", "--", "id -un; cat {} || true", ":::", agent.state / "identity", user=USER).out
+        return self.nsctl(
+            "run", "--shell", "--", "id -un; cat {} || true", ":::", agent.state / "identity", user=USER
+        ).out
 
     def test_a_root_agent_becomes_the_submitter_with_their_groups(self):
         self.pool.add_agent("a")
         for user in USER, OTHER:
-            expected = subprocess.run(["id", user], capture_output=True, text=True, env=self.scratch.environment).stdout
+            expected = subprocess.run(
+                ["id", user], capture_output=True, text=True, env=self.scratch.environment
+            ).stdout
             self.assertEqual(self.nsctl("run", "--", "id", user=user).out, expected)
 
     def test_a_task_cannot_read_the_key_of_a_root_agent(self):

@@ -94,7 +94,7 @@ class SystemTest(unittest.TestCase):
         """For values too long to be shown as a difference."""
         if found != expected:
             at = len(os.path.commonprefix([found, expected]))
-            self.fail(f"at offset {at}: {found[at:at + 40]!r} instead of {expected[at:at + 40]!r}")
+            self.fail(f"at offset {at}: {found[at : at + 40]!r} instead of {expected[at : at + 40]!r}")
 
     # What not every machine offers; each skips the test if it is missing
 

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import signal
 import termios
 
@@ -41,7 +42,7 @@ class Terminal:
         return [row for row in rows if row]
 
     def await_match(self, pattern):
-        return wait_for(f"{pattern.pattern} on the terminal", lambda: pattern.search(self.received()))
+        return wait_for(f"{pattern!r} on the terminal", lambda: re.search(pattern, self.received()))
 
     def press_ctrl_c(self):
         self._master.write(b"\x03")
