@@ -55,7 +55,7 @@ include tests/unit/Makefile.inc
 SUITES = check-unit check-system
 
 check-local: $(check_PROGRAMS)
-	@for suite in $(SUITES); do $(MAKE) $(AM_MAKEFLAGS) $$suite || exit; done
+	@status=0; for suite in $(SUITES); do $(MAKE) $(AM_MAKEFLAGS) $$suite || status=1; done; exit $$status
 
 check-unit: tests/unit/run
 	tests/unit/run
