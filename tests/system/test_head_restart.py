@@ -20,14 +20,16 @@ class Acknowledged(PoolTest):
         self.assertEqual(self.status("kept")["id"], job)
         self.assertEqual(self.output_at_end(job), "hello a\nhello b\n")
 
+    def submit_under_a_kill(self, names):
+        batch = {name: self.start_nsctl("submit", "--name", name, "--", "true") for name in names}
+        wait_for("an acknowledgement", lambda: any(each.out for each in batch.values()))
+        self.pool.restart_head()
+        return {name: int(each.finish().out) for name, each in batch.items()}
+
     def test_submissions_that_race_with_kills_are_each_stored_once(self):
         acknowledged = {}
         for kill in range(8):
-            names = [f"job-{kill}-{number}" for number in range(8)]
-            batch = {name: self.start_nsctl("submit", "--name", name, "--", "true") for name in names}
-            wait_for("an acknowledgement", lambda: any(each.out for each in batch.values()))
-            self.pool.restart_head()
-            acknowledged |= {name: int(each.finish().out) for name, each in batch.items()}
+            acknowledged |= self.submit_under_a_kill(f"job-{kill}-{number}" for number in range(8))
         stored = [(job["name"], job["id"]) for job in self.nsctl("jobs", "--json").json]
         self.assertCountEqual(stored, acknowledged.items())
 

@@ -83,11 +83,6 @@ class Tokens(PoolTest):
 
 
 class Network(PoolTest):
-    def address(self):
-        host, _, port = self.nsctl("token", "--json").json["addresses"][0].rpartition(":")
-        self.assertEqual(host, "127.0.0.1")
-        return host, int(port)
-
     def credentials(self, agent):
         identity = configparser.RawConfigParser()
         identity.read(agent.state / "identity")
@@ -103,7 +98,7 @@ class Network(PoolTest):
         context.set_alpn_protocols(["ns-control"])
         if credentials:
             context.load_cert_chain(credentials)
-        with socket.create_connection(self.address()) as plain, context.wrap_socket(plain) as connection:
+        with socket.create_connection(self.pool.address()) as plain, context.wrap_socket(plain) as connection:
             agreed = connection.version()
             with contextlib.suppress(OSError):  # a refusal may be here already, and is read next
                 connection.send(bytes(4))
@@ -143,7 +138,10 @@ class Network(PoolTest):
             self.converse(self.credentials(stranger))
 
     def test_silent_and_plain_text_callers_do_not_disturb_work(self):
-        with socket.create_connection(self.address()), socket.create_connection(self.address()) as plain:
+        with (
+            socket.create_connection(self.pool.address()),
+            socket.create_connection(self.pool.address()) as plain,
+        ):
             plain.sendall(b"GET / HTTP/1.0\r\n\r\n")
             self.assertEqual(self.nsctl("run", "--", "echo", "ran").out, "ran\n")
 

@@ -1,5 +1,7 @@
 """A node that dies or hangs loses only its running subtasks, and none ever runs twice at once."""
 
+import socket
+
 from harness import HeldTask, PoolTest, descendants, is_alive, slow, wait_for
 
 DAEMONISE = """(setsid sh -c 'trap "" TERM HUP; echo $$ > daemon; exec sleep 300' > /dev/null 2>&1 &)
@@ -47,15 +49,18 @@ class DeadAgent(PoolTest):
             self.pool.await_node(name, "down")
             self.assertEqual(self.pool.nodes()[name]["failures"], failures)
 
-    def test_work_moves_on_at_once_from_an_agent_that_died_while_the_head_was_away(self):
+    def test_word_of_an_agents_death_reaches_a_head_that_was_briefly_away(self):
         task = HeldTask(self)
         self.submit("--lease", "1h", "--", task.program)
-        [start] = task.await_starts(1)
-        self.pool.add_agent("b")
+        task.await_starts(1)
+        address = self.pool.address()
+        self.pool.agents["a"].pause()  # so that the only caller is its warden
         self.pool.head.kill()
-        self.pool.agents["a"].kill()
-        wait_for("the task to die with its agent", lambda: not is_alive(start.pid))
+        with socket.create_server(address) as stand_in:
+            self.pool.agents["a"].kill()
+            stand_in.accept()[0].close()
         self.pool.head.start()
+        self.pool.add_agent("b")
         self.assertEqual(task.await_starts(2)[1].node, "b")
 
 

@@ -76,6 +76,11 @@ class Pool:
     def token(self, *options):
         return self.nsctl("token", *options).out.strip()
 
+    def address(self):
+        """Where agents find the head, as (host, port)."""
+        host, _, port = self.nsctl("token", "--json").json["addresses"][0].rpartition(":")
+        return host, int(port)
+
     def add_agent(self, name, *options, cpus=1, **launch):
         """Returns once the node is up. `launch` is as for Scratch.start: wrapper, user, env."""
         self._token = self._token or self.token()
