@@ -109,8 +109,11 @@ TEST(a_job_description_comes_back)
 
 TEST(a_step_description_comes_back)
 {
-    NsStepSpec step = { NS_STEP_CSV,    TEXTS("echo\0{x}"), true, 9,    -8, 7,
-                        BYTES("shape"), TEXTS("x"),         6,    true, 5,  4 };
+    NsStepSpec step = {
+        NS_STEP_CSV, TEXTS("echo\0{x}"),      .shell = true,         .units = 9,   .origin = -8,
+        .block = 7,  .shape = BYTES("shape"), .columns = TEXTS("x"), .retries = 6, .once = true,
+        .lease = 5,  .max_output = 4
+    };
     g_autoptr(GBytes) bytes = ns_step_spec_encode(&step);
     NsStepSpec read = { 0 };
     ck_assert(ns_step_spec_decode(ns_bytes_of(bytes), &read, NULL));
@@ -121,21 +124,23 @@ TEST(a_step_description_comes_back)
     ck_assert(read.retries == 6 && read.lease == 5 && read.max_output == 4);
 }
 
+static bool is_taken(NsStepSpec step)
+{
+    g_autoptr(GBytes) bytes = ns_step_spec_encode(&step);
+    return ns_step_spec_decode(ns_bytes_of(bytes), &step, NULL);
+}
+
 TEST(a_step_description_that_is_out_of_bounds_is_refused)
 {
-    const NsStepSpec steps[] = {
-        { NS_STEP_KINDS, TEXTS("true"), .units = 1 },
-        { NS_STEP_RANGE, .units = 1 },
-        { NS_STEP_RANGE, TEXTS("true"), .units = 0 },
-        { NS_STEP_RANGE, TEXTS("true"), .units = NS_MAX_UNITS + 1 },
-        { NS_STEP_RANGE, TEXTS("true"), .units = 1, .origin = INT64_MAX },
-        { NS_STEP_RANGE, TEXTS("true"), .units = 1, .retries = NS_MAX_RETRIES + 1 },
-        { NS_STEP_RANGE, TEXTS("true"), .units = 1, .lease = NS_MIN_LEASE / 2 },
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
-        g_autoptr(GBytes) bytes = ns_step_spec_encode(&steps[i]);
-        ck_assert_msg(!ns_step_spec_decode(ns_bytes_of(bytes), &(NsStepSpec){ 0 }, NULL), "step %zu", i);
-    }
+    ck_assert(is_taken((NsStepSpec){ NS_STEP_RANGE, TEXTS("true"), .units = NS_MAX_UNITS }));
+    ck_assert(!is_taken((NsStepSpec){ NS_STEP_KINDS, TEXTS("true"), .units = 1 }));
+    ck_assert(!is_taken((NsStepSpec){ NS_STEP_RANGE, .units = 1 }));
+    ck_assert(!is_taken((NsStepSpec){ NS_STEP_RANGE, TEXTS("true"), .units = 0 }));
+    ck_assert(!is_taken((NsStepSpec){ NS_STEP_RANGE, TEXTS("true"), .units = NS_MAX_UNITS + 1 }));
+    ck_assert(!is_taken((NsStepSpec){ NS_STEP_RANGE, TEXTS("true"), .units = 1, .origin = INT64_MAX }));
+    ck_assert(
+        !is_taken((NsStepSpec){ NS_STEP_RANGE, TEXTS("true"), .units = 1, .retries = NS_MAX_RETRIES + 1 }));
+    ck_assert(!is_taken((NsStepSpec){ NS_STEP_RANGE, TEXTS("true"), .units = 1, .lease = NS_MIN_LEASE / 2 }));
 }
 
 TEST(a_job_needs_an_absolute_folder_and_a_name_that_is_not_an_id)

@@ -139,22 +139,22 @@ static double mean_ratio(Setting setting)
 
 TEST(with_a_small_startup_steady_nodes_end_at_the_bound)
 {
-    ck_assert_double_lt(mean_ratio((Setting){ 0.05, INFINITY }), 1.02);
+    ck_assert_double_lt(mean_ratio((Setting){ 0.05, INFINITY }), 1.01);
 }
 
 TEST(a_large_startup_is_paid_few_times)
 {
-    ck_assert_double_lt(mean_ratio((Setting){ 30, INFINITY }), 1.2);
+    ck_assert_double_lt(mean_ratio((Setting){ 30, INFINITY }), 1.15);
 }
 
 TEST(with_a_small_startup_failures_lose_little_work)
 {
-    ck_assert_double_lt(mean_ratio((Setting){ 0.05, 3600 }), 1.05);
-    ck_assert_double_lt(mean_ratio((Setting){ 0.05, 600 }), 1.08);
+    ck_assert_double_lt(mean_ratio((Setting){ 0.05, 3600 }), 1.02);
+    ck_assert_double_lt(mean_ratio((Setting){ 0.05, 600 }), 1.04);
 }
 
 TEST(a_large_startup_is_weighed_against_failures)
 {
-    ck_assert_double_lt(mean_ratio((Setting){ 30, 3600 }), 1.4);
-    ck_assert_double_lt(mean_ratio((Setting){ 30, 600 }), 1.7);
+    ck_assert_double_lt(mean_ratio((Setting){ 30, 3600 }), 1.3);
+    ck_assert_double_lt(mean_ratio((Setting){ 30, 600 }), 1.65);
 }

@@ -371,6 +371,18 @@ TEST(a_refused_step_waits_while_nodes_are_expected_back)
     THEN("step refused");
 }
 
+TEST(a_refusal_by_a_node_that_is_leaving_is_forgotten_when_it_returns)
+{
+    DriverStep *step = begin(A, array(1));
+    turn();
+    ns_planner_node_leaving(head->planner, A);
+    end(A, 1, NS_OUTCOME_NO_FOLDER);
+    vanish(A);
+    arrive(A);
+    THEN("#1 refused, #2 A runs 0");
+    ck_assert_uint_eq(ns_planner_outlook(head->planner, head->now, step->id).refusing, 0);
+}
+
 /* Leases */
 
 TEST(a_lost_nodes_unit_is_reassigned_when_its_lease_ends_and_uses_no_try)

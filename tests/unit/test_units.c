@@ -72,21 +72,25 @@ TEST(rows_are_numbered_from_one)
     ck_assert_int_eq(ns_units_number(units, 1), 2);
 }
 
+static bool fits_three_values(NsStepSpec step)
+{
+    g_autoptr(NsUnits) units = units_of(&step, TEXTS("a\0b\0c"));
+    return units != NULL;
+}
+
 TEST(values_that_do_not_match_their_step_are_refused)
 {
-    const NsStepSpec steps[] = {
-        { NS_STEP_LINES, .units = 2 },
-        { NS_STEP_LINES, .units = 4 },
-        { NS_STEP_CSV, .units = 1, .columns = TEXTS("x\0y") },
-        { NS_STEP_CSV, .units = 3 },
-        { NS_STEP_PRODUCT, .units = 1 },
-        { NS_STEP_PRODUCT, .units = 4, .shape = SHAPE(2, 2) },
-        { NS_STEP_PRODUCT, .units = 3, .shape = SHAPE(3, 0) },
-        { NS_STEP_ARRAY, .units = 3, .shape = SHAPE(1, 1, 2) },
-        { NS_STEP_ARRAY, .units = 3, .shape = SHAPE(1, 1, -1, 1, 1, 4) },
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++)
-        ck_assert_msg(!units_of(&steps[i], TEXTS("a\0b\0c")), "step %zu is taken", i);
+    ck_assert(fits_three_values((NsStepSpec){ NS_STEP_LINES, .units = 3 }));
+    ck_assert(!fits_three_values((NsStepSpec){ NS_STEP_LINES, .units = 2 }));
+    ck_assert(!fits_three_values((NsStepSpec){ NS_STEP_LINES, .units = 4 }));
+    ck_assert(!fits_three_values((NsStepSpec){ NS_STEP_CSV, .units = 1, .columns = TEXTS("x\0y") }));
+    ck_assert(!fits_three_values((NsStepSpec){ NS_STEP_CSV, .units = 3 }));
+    ck_assert(!fits_three_values((NsStepSpec){ NS_STEP_PRODUCT, .units = 1 }));
+    ck_assert(!fits_three_values((NsStepSpec){ NS_STEP_PRODUCT, .units = 4, .shape = SHAPE(2, 2) }));
+    ck_assert(!fits_three_values((NsStepSpec){ NS_STEP_PRODUCT, .units = 3, .shape = SHAPE(3, 0) }));
+    ck_assert(!fits_three_values((NsStepSpec){ NS_STEP_ARRAY, .units = 3, .shape = SHAPE(1, 1, 2) }));
+    ck_assert(
+        !fits_three_values((NsStepSpec){ NS_STEP_ARRAY, .units = 3, .shape = SHAPE(1, 1, -1, 1, 1, 4) }));
     ck_assert_ptr_null(units_of(&(NsStepSpec){ NS_STEP_LINES, .units = 1 }, (NsTexts){ "no end", 6 }));
 }
 
