@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #define FAREWELL_TIME 3 /* seconds */
+#define DISMISSAL 1     /* any other byte brings the socket of a new runner */
 
 /* The warden's and the runners' descriptors, after the standard three. */
 enum {
@@ -79,16 +80,21 @@ static void detach(void)
     dup2(nothing, STDOUT_FILENO);
 }
 
-/* False when the agent has gone. */
-static bool start_runner(const NsAgentSettings *settings, GHashTable *runners)
+typedef enum {
+    SERVING,
+    DISMISSED,
+    ORPHANED
+} Duty;
+
+static Duty take_request(const NsAgentSettings *settings, GHashTable *runners)
 {
     Envelope envelope;
     prepare_envelope(&envelope);
     if (recvmsg(FD_SOCKET, &envelope.header, MSG_CMSG_CLOEXEC) <= 0)
-        return false;
+        return ORPHANED;
     const struct cmsghdr *control = CMSG_FIRSTHDR(&envelope.header);
     if (!control)
-        return true;
+        return envelope.byte == DISMISSAL ? DISMISSED : SERVING;
     int socket;
     memcpy(&socket, CMSG_DATA(control), sizeof socket);
     pid_t pid = fork();
@@ -102,7 +108,7 @@ static bool start_runner(const NsAgentSettings *settings, GHashTable *runners)
         g_hash_table_insert(runners, GINT_TO_POINTER(pid), GINT_TO_POINTER(socket));
     else
         close(socket);
-    return true;
+    return SERVING;
 }
 
 /* Our copy of a dead runner's socket is closed last, so the agent hears of it only when its tree is gone. */
@@ -117,7 +123,19 @@ static void clean_up_after_runners(GHashTable *runners)
     }
 }
 
-static void say_farewell(const NsAgentSettings *settings, uint64_t incarnation)
+static bool try_farewell(const NsIdentity *identity, uint64_t incarnation)
+{
+    SSL *connection = ns_identity_dial(identity, NS_PURPOSE_CONTROL, 1, NULL);
+    if (!connection)
+        return false;
+    g_autoptr(NsChannel) channel = ns_tls_channel(connection, FAREWELL_TIME);
+    NsMessage message = { NS_MSG_FAREWELL, .id = incarnation };
+    return ns_channel_send(channel, &message, NULL) &&
+           ns_channel_expect(channel, NS_MSG_DONE, &message, NULL);
+}
+
+/* An agent that stopped in good order has reported its attempts itself, and is waiting for us. */
+static void say_farewell(const NsAgentSettings *settings, uint64_t incarnation, bool dismissed)
 {
     sigset_t alarm_only;
     sigemptyset(&alarm_only);
@@ -125,13 +143,8 @@ static void say_farewell(const NsAgentSettings *settings, uint64_t incarnation)
     sigprocmask(SIG_UNBLOCK, &alarm_only, NULL);
     alarm(FAREWELL_TIME);
     g_autoptr(NsIdentity) identity = ns_identity_obtain(settings->folder, NULL, NULL, NULL);
-    SSL *connection = identity ? ns_identity_dial(identity, NS_PURPOSE_CONTROL, 1, NULL) : NULL;
-    if (!connection)
-        return;
-    g_autoptr(NsChannel) channel = ns_tls_channel(connection, FAREWELL_TIME);
-    NsMessage message = { NS_MSG_FAREWELL, .id = incarnation };
-    if (ns_channel_send(channel, &message, NULL))
-        ns_channel_receive(channel, &message, NULL);
+    while (identity && !try_farewell(identity, incarnation) && !dismissed)
+        g_usleep(G_USEC_PER_SEC / 10);
 }
 
 static void keep_watch(const NsAgentSettings *settings, uint64_t incarnation)
@@ -139,17 +152,18 @@ static void keep_watch(const NsAgentSettings *settings, uint64_t incarnation)
     g_autoptr(GHashTable) runners = g_hash_table_new(NULL, NULL); /* pid -> its socket */
     struct pollfd waits[] = { { .fd = FD_SOCKET, .events = POLLIN },
                               { .fd = ns_reaper_watch(), .events = POLLIN } };
-    while (poll(waits, G_N_ELEMENTS(waits), -1) >= 0 || errno == EINTR) {
+    Duty duty = SERVING;
+    while (duty == SERVING && (poll(waits, G_N_ELEMENTS(waits), -1) >= 0 || errno == EINTR)) {
         if (waits[1].revents) {
             ns_reaper_acknowledge(waits[1].fd);
             clean_up_after_runners(runners);
         }
-        if (waits[0].revents && !start_runner(settings, runners))
-            break;
+        if (waits[0].revents)
+            duty = take_request(settings, runners);
     }
     ns_reaper_kill_all(NULL);
     close(FD_LOCK);
-    say_farewell(settings, incarnation);
+    say_farewell(settings, incarnation, duty == DISMISSED);
 }
 
 /* The lock's file names its last holder. That one is known to be over only if it held this very lock: not
@@ -215,6 +229,7 @@ int ns_warden_new_runner(const NsWarden *warden)
 
 void ns_warden_dismiss(NsWarden *warden)
 {
+    send(warden->socket, &(char){ DISMISSAL }, 1, MSG_NOSIGNAL);
     ns_fd_close(&warden->socket);
     while (waitpid(warden->pid, NULL, 0) < 0 && errno == EINTR) {
     }
