@@ -15,11 +15,11 @@ static void set_serving(NsPlanner *planner, Node *node, bool serving)
     if (node->serving == serving)
         return;
     int sign = serving ? +1 : -1;
-    node->serving = true;
+    node->serving = true; /* or its pairings would not count */
     for (GList *each = node->pairings.head; each; each = each->next) {
         Pairing *pairing = each->data;
+        pairing->refused &= !serving; /* what it lacked may be there when it comes back */
         pairing_count(pairing, sign);
-        pairing->refused = false; /* what it lacked may be there when it comes back */
     }
     node->serving = serving;
     planner->serving += (uint32_t)sign;
