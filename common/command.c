@@ -164,7 +164,7 @@ static void expand_and_end_word(Expansion *expansion, const char *word, bool fir
         g_string_append_c(out, '\0');
 }
 
-void ns_command_expand(const NsStepSpec *step, const NsSubtask *subtask, GString *words)
+bool ns_command_expand(const NsStepSpec *step, const NsSubtask *subtask, GString *words)
 {
     g_autoptr(GString) values = g_string_new(NULL);
     g_autoptr(NsShell) shell = step->shell ? ns_shell_new() : NULL;
@@ -174,8 +174,7 @@ void ns_command_expand(const NsStepSpec *step, const NsSubtask *subtask, GString
         expand_and_end_word(&expansion, word, word == step->command.data, words);
     if (!expansion.replaced && (step->kind == NS_STEP_LINES || step->kind == NS_STEP_PRODUCT))
         expand_and_end_word(&expansion, "{}", false, words);
-    if (shell)
-        ns_shell_finish(shell, words);
+    return !shell || ns_shell_finish(shell, words);
 }
 
 bool ns_command_word_varies(const NsStepSpec *step, const char *word)

@@ -8,8 +8,9 @@ typedef struct {
     NsTexts values;        /* of the one unit; a range has none */
 } NsSubtask;
 
-/* Replaces the content of `words` with the program and its arguments, as NsTexts. */
-void ns_command_expand(const NsStepSpec *step, const NsSubtask *subtask, GString *words);
+/* Replaces the content of `words` with the program and its arguments, as NsTexts. False, for every subtask
+ * alike, if the command is shell code that has a placeholder in a here-document with a quoted delimiter. */
+bool ns_command_expand(const NsStepSpec *step, const NsSubtask *subtask, GString *words);
 
 /* Whether the word holds a placeholder of the step's kind. */
 bool ns_command_word_varies(const NsStepSpec *step, const char *word);

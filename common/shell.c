@@ -4,6 +4,7 @@
 #define PARENTHESIS '('
 #define ARITHMETIC '+'
 #define COMMENT '#'
+#define CASE 'c' /* its patterns close parentheses that were never opened */
 #define HERE_DOCUMENT '<'
 
 struct NsShell {
@@ -12,6 +13,8 @@ struct NsShell {
     GString *delimiter; /* of a here-document that is announced or open */
     size_t scanned;
     unsigned values;
+    bool literal; /* that here-document's delimiter is quoted, so nothing in it is expanded */
+    bool misplaced;
 };
 
 NsShell *ns_shell_new(void)
@@ -58,6 +61,7 @@ static size_t scan_delimiter(NsShell *shell, const char *at)
     for (; at[length] && !strchr(" \t\n;|&<>()", at[length]); length++)
         if (!strchr("'\"\\", at[length]))
             g_string_append_c(shell->delimiter, at[length]);
+    shell->literal = strcspn(at, "'\"\\") < length;
     return length;
 }
 
@@ -73,11 +77,27 @@ static size_t scan_here_document(NsShell *shell, const char *at)
     return pop(shell, length);
 }
 
+static bool is_keyword(const NsShell *shell, const char *at, const char *word)
+{
+    if (!g_str_has_prefix(at, word) || !strchr(" \t\n;)&|", at[strlen(word)]) ||
+        (at > shell->code->str && !strchr(" \t\n;(&|", at[-1])))
+        return false;
+    while (at > shell->code->str && strchr(" \t", at[-1]))
+        at--;
+    g_autofree char *before = g_strndup(MAX(at - 4, shell->code->str), (gsize)MIN(at - shell->code->str, 4));
+    return !*before || strchr("\n;(){&|`", at[-1]) || g_str_has_suffix(before, "do") ||
+           g_str_has_suffix(before, "then") || g_str_has_suffix(before, "else");
+}
+
 static size_t scan_command(NsShell *shell, const char *at)
 {
     if (*at == '\'' || *at == '"' || *at == '(')
         return push(shell, *at, 1);
     if (*at == ')' && innermost(shell) == PARENTHESIS)
+        return pop(shell, 1);
+    if (is_keyword(shell, at, "case"))
+        return push(shell, CASE, 1);
+    if (innermost(shell) == CASE && is_keyword(shell, at, "esac"))
         return pop(shell, 1);
     if (*at == '#' && (at == shell->code->str || strchr(" \t\n;|&(", at[-1])))
         return push(shell, COMMENT, 1);
@@ -96,6 +116,8 @@ static size_t scan(NsShell *shell, const char *at)
         return *at == '\'' ? pop(shell, 1) : 1;
     if (context == COMMENT)
         return *at == '\n' ? pop(shell, 0) : 1;
+    if (context == HERE_DOCUMENT && shell->literal)
+        return scan_here_document(shell, at);
     if (*at == '\\' && at[1])
         return 2;
     if (g_str_has_prefix(at, "$(("))
@@ -121,6 +143,7 @@ void ns_shell_add_value(NsShell *shell, const char *value)
     while (shell->scanned < shell->code->len)
         shell->scanned += scan(shell, shell->code->str + shell->scanned);
     char context = innermost(shell);
+    shell->misplaced |= context == HERE_DOCUMENT && shell->literal;
     const char *quote = "\"";
     if (context == '"' || context == HERE_DOCUMENT || strchr(shell->open->str, ARITHMETIC))
         quote = "";
@@ -131,10 +154,11 @@ void ns_shell_add_value(NsShell *shell, const char *value)
     shell->scanned = shell->code->len;
 }
 
-void ns_shell_finish(const NsShell *shell, GString *words)
+bool ns_shell_finish(const NsShell *shell, GString *words)
 {
     ns_texts_add(words, "/bin/sh");
     ns_texts_add(words, "-c");
     g_string_append(words, shell->assignments->str);
     ns_texts_add(words, shell->code->str);
+    return !shell->misplaced;
 }

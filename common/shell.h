@@ -15,5 +15,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NsShell, ns_shell_free)
 void ns_shell_add_code(NsShell *shell, const char *code, size_t length);
 void ns_shell_add_value(NsShell *shell, const char *value);
 
-/* Appends the shell and its arguments to `words`, as NsTexts. */
-void ns_shell_finish(const NsShell *shell, GString *words);
+/* Appends the shell and its arguments to `words`, as NsTexts. False if a value stands where the shell would
+ * not expand it: in a here-document with a quoted delimiter. */
+bool ns_shell_finish(const NsShell *shell, GString *words);

@@ -142,6 +142,15 @@ static bool describe_job(NsDraft *draft, GError **error)
            ns_fail(error, NS_ERROR_USAGE, "the current folder no longer exists");
 }
 
+static bool check_shell(const NsStepSpec *step, GError **error)
+{
+    g_autoptr(GString) words = g_string_new(NULL);
+    return ns_command_expand(step, &(NsSubtask){ 0, 1, { "", 1 } }, words) ||
+           ns_fail(error, NS_ERROR_USAGE,
+                   "--shell: a placeholder cannot stand in a here-document whose delimiter is quoted; "
+                   "drop those quotes, or pass the value as an argument");
+}
+
 NsDraft *ns_draft_new(char **words, GError **error)
 {
     g_autoptr(NsDraft) draft = g_new(NsDraft, 1);
@@ -166,7 +175,7 @@ NsDraft *ns_draft_new(char **words, GError **error)
         return NULL;
     draft->step.shape = ns_bytes_of_array(draft->shape);
     draft->step.columns = ns_texts_of(draft->columns);
-    return g_steal_pointer(&draft);
+    return check_shell(&draft->step, error) ? g_steal_pointer(&draft) : NULL;
 }
 
 void ns_draft_free(NsDraft *draft)

@@ -6,7 +6,7 @@ static const char *run(const char *code, const char *value)
 {
     NsStepSpec step = { NS_STEP_LINES, { code, strlen(code) + 1 }, .shell = true };
     g_autoptr(GString) words = g_string_new(NULL);
-    ns_command_expand(&step, &(NsSubtask){ 0, 1, { value, strlen(value) + 1 } }, words);
+    ck_assert(ns_command_expand(&step, &(NsSubtask){ 0, 1, { value, strlen(value) + 1 } }, words));
     return (const char *)test_run(ns_texts_of(words)).data;
 }
 
@@ -69,10 +69,17 @@ TEST(a_value_in_or_after_a_here_document_is_text)
     expect_text(": <<END\nit's\nEND\nprintf '<%s>\\n' {}");
 }
 
-TEST(a_value_in_a_quoted_here_document_is_text)
+TEST(a_value_in_a_quoted_here_document_is_refused)
 {
-    expect_text("cat <<'END'\n<{}>\nEND");
-    ck_assert_str_eq(run("cat <<'END'\n$a \\$ `b` {} $c\nEND", "v"), "$a \\$ `b` v $c\n");
+    static const char code[] = "cat <<'END'\n<{}>\nEND";
+    NsStepSpec step = { NS_STEP_LINES, { code, sizeof code }, .shell = true };
+    g_autoptr(GString) words = g_string_new(NULL);
+    ck_assert(!ns_command_expand(&step, &(NsSubtask){ 0, 1, { "v", 2 } }, words));
+}
+
+TEST(a_value_after_a_quoted_here_document_is_text)
+{
+    expect_text(": <<'END'\nit's $( ` \\\nEND\nprintf '<%s>\\n' {}");
 }
 
 TEST(a_value_after_a_comment_or_arithmetic_is_text)
