@@ -20,6 +20,7 @@ struct Scan {
     GArray *starts; /* size_t: of each cell */
     size_t filled;  /* cells up to the last that is not empty */
     size_t line, row_line;
+    const char *row_start, *line_end; /* in the text */
     bool ended;
 };
 
@@ -57,6 +58,7 @@ static void on_row(int terminator, void *data)
     g_array_set_size(scan->starts, 0);
     scan->filled = 0;
     scan->row_line = scan->line + 1;
+    scan->row_start = scan->line_end;
 }
 
 static int is_space(unsigned char character)
@@ -75,9 +77,11 @@ static bool scan_text(Scan *scan, const char *text, size_t most_lines)
     csv_set_space_func(&parser, is_space);
     csv_set_blk_size(&parser, 1 << 16);
     scan->row_line = 1;
+    scan->row_start = text;
     for (const char *next; *text && !scan->ended && scan->line < most_lines; text = next) {
         scan->line++;
         ns_line_length(text, &next);
+        scan->line_end = next;
         csv_parse(&parser, text, (size_t)(next - text), on_cell, on_row, scan);
     }
     csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
@@ -144,21 +148,18 @@ static size_t count_columns(const Reading *reading, const char *name, bool exact
     return count;
 }
 
-/* Other braces must be left alone, but an argument that is only {word} is most likely a slip. */
-static void doubt(const Reading *reading, const char *name, NsTexts command)
+/* Other braces must be left alone, but a lone word in them is most likely a slip, unless it is awk's. */
+static void doubt(const Reading *reading, const char *name)
 {
-    g_autofree char *braced = g_strconcat("{", name, "}", NULL);
-    NS_FOR_EACH_TEXT (word, command) {
-        const char *value = strchr(word, '=') ? strchr(word, '=') + 1 : word;
-        if (g_str_equal(value, braced) && g_ascii_isalpha(*name) && !strpbrk(name, " $;")) {
-            g_autofree char *columns = list_columns(reading);
-            ns_say("%s is passed on as it is; the columns of %s are: %s", braced, reading->path, columns);
-            return;
-        }
-    }
+    static const char *const statements[] = { "print", "next", "exit", "getline", NULL };
+    if (!g_ascii_isalpha(*name) || name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-")] ||
+        g_strv_contains(statements, name))
+        return;
+    g_autofree char *columns = list_columns(reading);
+    ns_say("{%s} is passed on as it is; the columns of %s are: %s", name, reading->path, columns);
 }
 
-static bool choose_columns(Reading *reading, NsTexts command, GError **error)
+static bool choose_columns(Reading *reading, GError **error)
 {
     for (guint i = 0; i < reading->names->len; i++) {
         const char *name = g_ptr_array_index(reading->names, i);
@@ -174,7 +175,7 @@ static bool choose_columns(Reading *reading, NsTexts command, GError **error)
             g_array_append_val(reading->used, index);
             ns_texts_add(reading->sheet->columns, name);
         } else {
-            doubt(reading, name, command);
+            doubt(reading, name);
         }
     }
     return true;
@@ -190,11 +191,33 @@ static bool repeats_header(const Reading *reading, const Scan *scan)
     return true;
 }
 
+/* A stray quote is harmless within a line, but one that runs on to a later line has swallowed rows. */
+static bool has_run_on(const Scan *scan)
+{
+    if (scan->line == scan->row_line)
+        return false;
+    struct csv_parser parser;
+    size_t length = (size_t)(scan->line_end - scan->row_start);
+    csv_init(&parser, CSV_STRICT);
+    csv_set_delim(&parser, (unsigned char)scan->separator);
+    bool strict = csv_parse(&parser, scan->row_start, length, NULL, NULL, NULL) == length;
+    csv_free(&parser);
+    return !strict;
+}
+
+static bool fail_open_quote(const char *path, size_t line, GError **error)
+{
+    return ns_fail(error, NS_ERROR_USAGE,
+                   "%s, line %zu: a quote is opened and not closed at the end of its value", path, line);
+}
+
 static bool take_row(Scan *scan)
 {
     Reading *reading = scan->owner;
     if (scan->row_line <= reading->line || repeats_header(reading, scan))
         return true;
+    if (has_run_on(scan))
+        return fail_open_quote(reading->path, scan->row_line, &reading->error);
     if (scan->filled > reading->header->len)
         return ns_fail(&reading->error, NS_ERROR_USAGE,
                        "%s, line %zu: %zu values, but the header in line %zu has %u; put quotes around a "
@@ -229,8 +252,7 @@ static bool read_rows(Reading *reading, const char *text, GError **error)
 {
     Scan scan = { take_row, reading, reading->separator };
     if (!scan_text(&scan, text, SIZE_MAX))
-        return ns_fail(error, NS_ERROR_USAGE, "%s, line %zu: a quote is opened and never closed",
-                       reading->path, scan.row_line);
+        return fail_open_quote(reading->path, scan.row_line, error);
     if (reading->error) {
         g_propagate_error(error, reading->error);
         return false;
@@ -256,5 +278,5 @@ bool ns_sheet_read(const char *path, const char *text, NsTexts command, NsSheet 
         return ns_fail(error, NS_ERROR_USAGE, "the command has no {column} of %s, whose line %zu names: %s",
                        path, reading.line, columns);
     }
-    return choose_columns(&reading, command, error) && read_rows(&reading, text, error);
+    return choose_columns(&reading, error) && read_rows(&reading, text, error);
 }
