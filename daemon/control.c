@@ -39,15 +39,21 @@ static void retry(void *data)
         ns_planner_retry_step(head->planner, order->job->step, order->failed_too);
 }
 
+static bool has_waiting_units(const NsClient *client, const NsJob *job)
+{
+    return ns_database_int(client->reader, "SELECT 1 FROM spans WHERE step = ? AND NOT failed",
+                           NS_VALUES(NS_INT(job->step)));
+}
+
 static bool retry_alone(const NsClient *client, NsJob *job, bool forced, GError **error)
 {
     NsStanding standing = ns_job_load_standing(client->reader, job);
     Order order = { .head = client->head, .job = job, .failed_too = forced || !job->step_spec.once };
     if (standing.state == NS_STATE_DONE)
         return true;
-    if (standing.state == NS_STATE_FAILED && !order.failed_too)
+    if (!order.failed_too && standing.state != NS_STATE_ACTIVE && !has_waiting_units(client, job))
         return ns_fail(error, NS_ERROR_USAGE,
-                       "job %" PRIu64 " was submitted with --once, and its failed units "
+                       "job %" PRIu64 " was submitted with --once, and the units that are not done "
                        "have been started; --force starts them again",
                        job->id);
     ns_client_commit(client, retry, &order);

@@ -15,12 +15,13 @@ static bool run(const NsCall *call, GError **error)
     if (!status || ns_show_json(call->json, status))
         return status != NULL;
     const char *id = ns_json_text(status, "id");
-    uint64_t left = ns_json_count(status, "units") - ns_json_count(status, "done");
+    uint64_t left =
+        ns_json_count(status, "units") - ns_json_count(status, "done") - ns_json_count(status, "failed");
     if (left)
         ns_say("job %s has %s unit%s left; `nsctl wait %s` waits for it", id, ns_count_text(left).text,
                ns_plural(left), id);
     else
-        ns_say("job %s is done", id);
+        ns_say("job %s has ended; see `nsctl status %s`", id, id);
     return true;
 }
 
