@@ -6,8 +6,8 @@
 static char *nodes, *cpus, *listen_on;
 
 static const GOptionEntry options[] = {
-    NS_OPTION_TEXT("nodes", &nodes, "N", "Agents on this machine (default: as before, or 1)"),
-    NS_OPTION_TEXT("cpus", &cpus, "N", "Subtasks at once on each (default: the CPUs, shared out)"),
+    NS_OPTION_TEXT("nodes", &nodes, "N", "Agents on this machine (at first: 1)"),
+    NS_OPTION_TEXT("cpus", &cpus, "N", "Subtasks at once on each (at first: the CPUs, shared out)"),
     NS_OPTION_TEXT("listen", &listen_on, "HOST:PORT", "Let agents on other machines join here"),
     G_OPTION_ENTRY_NULL,
 };
@@ -35,7 +35,7 @@ static bool run(const NsCall *call, GError **error)
 
 const NsCommand ns_command_up = {
     .name = "up",
-    .summary = "Start a pool of your own on this machine",
+    .summary = "Start a pool of your own on this machine; it remembers its options",
     .examples = "  nsctl up\n"
                 "  nsctl up --nodes 4\n"
                 "  nsctl up --listen 0.0.0.0:7439 && nsctl token\n",

@@ -84,8 +84,7 @@ static bool start_head(const char *folder, const char *listen, GArray *started, 
 {
     const char *argv[] = { "nsplannerd", "--state-dir", folder, listen ? "--listen" : NULL, listen, NULL };
     if (ns_state_holder(folder))
-        return !listen ||
-               ns_fail(error, NS_ERROR_USAGE, "the pool is up already; --listen needs `nsctl down` first");
+        return true;
     if (!start_daemon(argv, folder, started, error))
         return false;
     do {
@@ -165,23 +164,59 @@ static bool stop_agents(const char *folder, unsigned first, GError **error)
     return true;
 }
 
-bool ns_pool_up(NsClient *client, const NsPoolShape *shape, GError **error)
+/* Takes in what the user has asked for, and says whether that differs from last time. */
+static bool update(GKeyFile *kept, const char *key, const char *wanted)
+{
+    g_autofree char *before = g_key_file_get_string(kept, "pool", key, NULL);
+    if (wanted)
+        g_key_file_set_string(kept, "pool", key, wanted);
+    return wanted && g_strcmp0(before, wanted) != 0;
+}
+
+static bool update_count(GKeyFile *kept, const char *key, unsigned *count)
+{
+    g_autofree char *wanted = *count ? g_strdup_printf("%u", *count) : NULL;
+    bool changed = update(kept, key, wanted);
+    *count = (unsigned)g_key_file_get_uint64(kept, "pool", key, NULL);
+    return changed;
+}
+
+static bool start_all(NsClient *client, const NsPoolShape *shape, const char *agents, GError **error)
 {
     double deadline = ns_boot_clock() + START_TIME;
-    unsigned nodes = shape->nodes ? shape->nodes : MAX(count_nodes(client->folder), 1);
-    g_autofree char *agents = g_build_filename(client->folder, "nodes", NULL);
+    unsigned nodes = MAX(shape->nodes, 1);
     g_autofree char *token_file = g_build_filename(agents, "token", NULL);
     g_autoptr(GArray) started = g_array_new(FALSE, FALSE, sizeof(Daemon));
     g_array_set_clear_func(started, clear_daemon);
+    return start_head(client->folder, shape->listen, started, deadline, error) &&
+           stop_agents(client->folder, nodes + 1, error) &&
+           start_agents(client, nodes, shape->cpus, token_file, started, error) &&
+           await_nodes(client, nodes, started, deadline, error);
+}
+
+bool ns_pool_up(NsClient *client, const NsPoolShape *wanted, GError **error)
+{
+    g_autofree char *agents = g_build_filename(client->folder, "nodes", NULL);
+    g_autofree char *record = g_build_filename(agents, "shape", NULL);
     if (!ns_make_folder(client->folder, 0700, error))
         return false;
     if (!ns_is_own(client->folder))
         return ns_fail(error, NS_ERROR_USAGE, "the state folder %s belongs to another user", client->folder);
-    return ns_make_folder(agents, 0700, error) &&
-           start_head(client->folder, shape->listen, started, deadline, error) &&
-           stop_agents(client->folder, nodes + 1, error) &&
-           start_agents(client, nodes, shape->cpus, token_file, started, error) &&
-           await_nodes(client, nodes, started, deadline, error);
+    g_autoptr(GKeyFile) kept = g_key_file_new();
+    g_key_file_load_from_file(kept, record, G_KEY_FILE_NONE, NULL);
+    NsPoolShape shape = *wanted;
+    update_count(kept, "nodes", &shape.nodes);
+    bool needs_restart = update_count(kept, "cpus", &shape.cpus);
+    needs_restart |= update(kept, "listen", shape.listen);
+    if (needs_restart && ns_state_holder(client->folder))
+        return ns_fail(error, NS_ERROR_USAGE,
+                       "the pool is up already; another --listen or --cpus needs `nsctl down` first");
+    g_autofree char *listen = g_key_file_get_string(kept, "pool", "listen", NULL);
+    shape.listen = listen;
+    if (listen && !wanted->listen)
+        ns_say("listening on %s, as before", listen);
+    return ns_make_folder(agents, 0700, error) && start_all(client, &shape, agents, error) &&
+           (!g_key_file_has_group(kept, "pool") || g_key_file_save_to_file(kept, record, error));
 }
 
 bool ns_pool_down(const char *folder, GError **error)

@@ -3,10 +3,11 @@
 
 #include "nsctl/client.h"
 
+/* What is left at 0 or NULL is as it was last time; at first, one node with every CPU, on loopback. */
 typedef struct {
-    unsigned nodes;     /* 0: as many as last time, or one */
-    unsigned cpus;      /* a node; 0: this machine's, shared out */
-    const char *listen; /* or NULL */
+    unsigned nodes;
+    unsigned cpus; /* a node */
+    const char *listen;
 } NsPoolShape;
 
 /* Starts what is not running in the client's folder, and returns when the nodes are up. */
