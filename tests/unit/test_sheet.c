@@ -77,7 +77,7 @@ TEST(a_fault_is_named_by_its_line)
     EXPECT_ERROR("name,size\r\n\r\na,1\r\nb,2,3\r\n",
                  "t.csv, line 4: 3 values, but the header in line 1 has 2");
     EXPECT_ERROR("name,size\n\"a\nb\",1\nc\n", "t.csv, line 4: the row ends before the column 'size'");
-    EXPECT_ERROR("name,size\na,1\n\"b,2\nc,3\n", "t.csv, line 3: a quote is opened and never closed");
+    EXPECT_ERROR("name,size\na,1\n\"b,2\nc,3\n", "t.csv, line 3: a quote is opened and not closed");
     EXPECT_ERROR("title\nname,size,size\na,1,2\n", "t.csv, line 2: {size} could be any of 2 columns");
     const char *huge = test_keep(g_strnfill(NS_MAX_VALUE + 1, 'x'));
     EXPECT_ERROR(test_keep(g_strconcat("name,size\na,", huge, NULL)), "t.csv, line 2: the value is longer");
