@@ -22,14 +22,14 @@ include planner/Makefile.inc
 bin_PROGRAMS = bin/nsctl bin/nsplannerd bin/nsagent
 
 bin_nsctl_SOURCES = nsctl/main.c
-bin_nsctl_LDADD = libnsctl.a libcommon.a $(CSV_LIBS) $(SMARTCOLS_LIBS) $(JSON_LIBS) $(GLIB_LIBS) -lm
+bin_nsctl_LDADD = libnsctl.a libcommon.a $(CSV_LIBS) $(SMARTCOLS_LIBS) $(OPENSSL_LIBS) $(JSON_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
 
 bin_nsplannerd_SOURCES = daemon/main.c
 bin_nsplannerd_LDADD = libdaemon.a libplanner.a libanalyzer.a liblogger.a libcommon.a \
-	$(SQLITE_LIBS) $(EVENT_LIBS) $(OPENSSL_LIBS) $(JSON_LIBS) $(GLIB_LIBS) -lm
+	$(SQLITE_LIBS) $(EVENT_LIBS) $(OPENSSL_LIBS) $(JSON_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
 
 bin_nsagent_SOURCES = agent/main.c
-bin_nsagent_LDADD = libagent.a libcommon.a $(EVENT_LIBS) $(OPENSSL_LIBS) $(GLIB_LIBS) -lm
+bin_nsagent_LDADD = libagent.a libcommon.a $(EVENT_LIBS) $(OPENSSL_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
 
 dist_man_MANS = man/nsctl.1 man/nsagent.8 man/nsplannerd.8
 
@@ -42,7 +42,8 @@ bench_spawn_SOURCES = bench/spawn.c
 examples_primes_SOURCES = examples/primes.c
 
 EXTRA_DIST = \
-	bench/run bench/cases/dispatch.py bench/cases/latency.py \
+	bench/run bench/cases/dispatch.py bench/cases/large_input.py bench/cases/latency.py \
+	bench/cases/sandbox.py bench/cases/small_inputs.py \
 	scripts/check scripts/check-data scripts/common.sh scripts/lint scripts/packages.txt \
 	scripts/quickstart scripts/setup
 

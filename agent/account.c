@@ -1,5 +1,6 @@
 #include "agent/account.h"
 
+#include "agent/places.h"
 #include "common/files.h"
 
 #include <fcntl.h>
@@ -8,6 +9,7 @@
 #include <sched.h>
 #include <sys/fsuid.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -25,11 +27,20 @@ static void load_groups(NsAccount *account, const char *user)
     g_array_set_size(account->groups, (guint)count);
 }
 
+static void set_login(NsAccount *account, const struct passwd *entry)
+{
+    g_free(account->home);
+    g_free(account->login);
+    account->home = g_strdup(entry ? entry->pw_dir : "/");
+    account->login = g_strdup(entry ? entry->pw_name : "");
+}
+
 NsAccount *ns_account_new(const NsAgentSettings *settings, const char *user, GError **error)
 {
     g_autoptr(NsAccount) account = g_new(NsAccount, 1);
     *account = (NsAccount){ NS_ACCOUNT_OWN, geteuid(), getegid(),
                             g_array_sized_new(FALSE, FALSE, sizeof(gid_t), 1) };
+    set_login(account, getpwuid(geteuid()));
     g_autofree char *own_number = g_strdup_printf("#%u", geteuid());
     const struct passwd *entry = getpwnam(user);
     if (entry ? entry->pw_uid == geteuid() : g_str_equal(user, own_number))
@@ -38,6 +49,7 @@ NsAccount *ns_account_new(const NsAgentSettings *settings, const char *user, GEr
         account->kind = NS_ACCOUNT_SWITCH;
         account->uid = entry->pw_uid;
         account->gid = entry->pw_gid;
+        set_login(account, entry);
         load_groups(account, user);
         return g_steal_pointer(&account);
     }
@@ -60,6 +72,8 @@ NsAccount *ns_account_new(const NsAgentSettings *settings, const char *user, GEr
 void ns_account_free(NsAccount *account)
 {
     g_array_unref(account->groups);
+    g_free(account->home);
+    g_free(account->login);
     g_free(account);
 }
 
@@ -98,13 +112,23 @@ static bool write_text(const char *path, const char *text)
     return fd >= 0 && ns_write_all(fd, text, strlen(text));
 }
 
+/* The current folder is still under the cover, one level inside the sandbox. */
+static bool uncover(const NsAccount *account, const char *sandbox)
+{
+    g_auto(NsFd) cover = open(account->hidden, O_PATH | O_CLOEXEC);
+    return mkdirat(cover, NS_PLACE_WORK, 0700) == 0 && mkdir(sandbox, 0700) == 0 &&
+           mount("..", sandbox, NULL, MS_BIND, NULL) == 0 && chdir(sandbox) == 0 &&
+           chdir(NS_SANDBOX_FILES) == 0;
+}
+
 /* In a user namespace of its own, the guest can neither lift the cover nor look into our processes. */
-static bool hide_state(const NsAccount *account)
+static bool hide_state(const NsAccount *account, const char *sandbox)
 {
     return unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 && write_text("/proc/self/setgroups", "deny") &&
            write_text("/proc/self/uid_map", account->uid_map) &&
            write_text("/proc/self/gid_map", account->gid_map) &&
-           mount("none", account->hidden, "tmpfs", MS_RDONLY, "mode=0") == 0;
+           mount("none", account->hidden, "tmpfs", 0, "mode=0700,size=4k") == 0 &&
+           (!sandbox || uncover(account, sandbox));
 }
 
 /* By system calls, since the C library's wrappers would act on the parent's threads. The pipes change hands
@@ -118,8 +142,8 @@ static bool switch_user(const NsAccount *account)
            syscall(SYS_setresuid, account->uid, account->uid, account->uid) == 0;
 }
 
-bool ns_account_enter(const NsAccount *account, int folder)
+bool ns_account_enter(const NsAccount *account, int folder, const char *sandbox)
 {
     return (account->kind != NS_ACCOUNT_SWITCH || switch_user(account)) && fchdir(folder) == 0 &&
-           (account->kind != NS_ACCOUNT_GUEST || hide_state(account));
+           (account->kind != NS_ACCOUNT_GUEST || hide_state(account, sandbox));
 }

@@ -16,6 +16,7 @@ typedef struct {
     gid_t gid;
     GArray *groups; /* gid_t */
     const char *hidden;
+    char *home, *login; /* of the user that the attempt runs as */
     char uid_map[32], gid_map[32];
 } NsAccount;
 
@@ -30,5 +31,6 @@ void ns_account_give_back(const NsAccount *account);
 /* Whether an attempt may start in this folder. */
 bool ns_account_may_enter(const NsAccount *account, int folder);
 
-/* For the child of a vfork: takes on the account for good, and changes to the folder. Sets errno. */
-bool ns_account_enter(const NsAccount *account, int folder);
+/* For the child of a vfork: takes on the account for good, and changes to the folder. Sets errno. `sandbox`
+ * is the runner's own place if the folder is in it, and else NULL. */
+bool ns_account_enter(const NsAccount *account, int folder, const char *sandbox);

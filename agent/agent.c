@@ -1,14 +1,19 @@
 #include "agent/agent.h"
 
+#include "agent/bulk.h"
+#include "agent/cache.h"
 #include "agent/outbox.h"
+#include "agent/places.h"
+#include "agent/supply.h"
 #include "agent/uplink.h"
+#include "agent/uploader.h"
 #include "agent/work.h"
-#include "common/files.h"
 #include "common/host.h"
+#include "common/tree.h"
 
 #include <openssl/crypto.h>
 
-#define STOP_TIME 10.0 /* seconds for ending attempts and handing in results */
+#define STOP_TIME 60.0 /* seconds for ending attempts and handing in results */
 
 void ns_agent_abort(NsAgent *agent, const char *cause, NsErrorCode code)
 {
@@ -54,9 +59,12 @@ static bool serve(NsAgent *agent, const NsToken *token, GError **error)
     agent->loop = ns_loop_new(on_stop, agent);
     agent->stop_check = ns_timer_new(agent->loop, check_stop, agent);
     event_base_once(ns_loop_base(agent->loop), agent->warden.socket, EV_READ, on_warden_died, agent, NULL);
+    agent->bulk = ns_bulk_new(agent);
+    agent->suppliers = ns_suppliers_new();
+    agent->uploader = ns_uploader_new(agent);
     ns_work_start(agent);
     ns_uplink_start(agent);
-    if (!ns_outbox_start(agent, error))
+    if (!(agent->cache = ns_cache_open(agent, error)) || !ns_outbox_start(agent, error))
         return false;
     ns_loop_run(agent->loop);
     ns_outbox_save_all(agent);
@@ -71,7 +79,10 @@ bool ns_agent_run(const NsAgentSettings *settings, const NsToken *token, GError 
     agent.settings = settings;
     if (!ns_state_claim(settings->folder, error) || !ns_warden_start(&agent.warden, settings, error))
         return false;
-    bool served = serve(&agent, token, error);
+    g_autofree char *sandboxes = g_build_filename(settings->folder, NS_PLACE_WORK, NULL);
+    ns_remove_tree(sandboxes);
+    bool served = ns_make_folder(sandboxes, 0711, error) && serve(&agent, token, error);
     ns_warden_dismiss(&agent.warden);
+    ns_remove_tree(sandboxes);
     return served;
 }

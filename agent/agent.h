@@ -1,5 +1,5 @@
 /* The agent: a link to the head, the attempts that it was given, and the results that it holds.
- * The loop owns all of it. Other threads may use `settings`, `identity` and `loop`. */
+ * The loop owns all of it. Other threads may use `settings`, `identity`, `loop`, `bulk` and `cache`. */
 #pragma once
 
 #include "agent/identity.h"
@@ -9,6 +9,10 @@
 typedef struct NsUplink NsUplink;
 typedef struct NsWork NsWork;
 typedef struct NsOutbox NsOutbox;
+typedef struct NsBulk NsBulk;
+typedef struct NsCache NsCache;
+typedef struct NsSuppliers NsSuppliers;
+typedef struct NsUploader NsUploader;
 
 typedef struct {
     const NsAgentSettings *settings;
@@ -18,8 +22,12 @@ typedef struct {
     NsUplink *uplink;
     NsWork *work;
     NsOutbox *outbox;
+    NsBulk *bulk;
+    NsCache *cache;
+    NsSuppliers *suppliers;
+    NsUploader *uploader;
     char *name;     /* as the head knows it; NULL before the first welcome */
-    double renewed; /* when the leases were last renewed, on the boot clock */
+    NsBeat beat;    /* the latest that the head has echoed, which is what renews the leases */
     double stop_by; /* 0 until it is told to stop */
     NsTimer *stop_check;
     GError *fatal;

@@ -1,4 +1,5 @@
-/* One output stream of one attempt: a pipe, read into memory while it is small and into the spool after. */
+/* One part of what an attempt leaves: in memory while it is small, and in the spool after. A stream comes
+ * through a pipe. */
 #pragma once
 
 #include "common/wire.h"
@@ -20,5 +21,8 @@ bool ns_capture_open(NsCapture *capture, const char *state, uint64_t attempt, Ns
 /* Takes what the pipe holds, which must be something. Fails past `limit` bytes. */
 bool ns_capture_read(NsCapture *capture, uint64_t limit, GError **error);
 
-/* What was printed, pointing into the capture. Unless `whole`, large output is cut to its end. */
-NsPrinted ns_capture_close(NsCapture *capture, bool whole);
+/* For a part with no pipe: adds the bytes, and then the first `size` of the file. */
+bool ns_capture_append(NsCapture *capture, NsBytes bytes, int fd, uint64_t size, GError **error);
+
+/* The part, pointing into the capture. Unless `whole`, large output is cut to its end. */
+NsPart ns_capture_close(NsCapture *capture, bool whole);

@@ -1,9 +1,10 @@
 #include "agent/launch.h"
 
-#include "agent/account.h"
+#include "agent/places.h"
 #include "common/files.h"
 #include "common/quote.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -18,6 +19,9 @@ struct NsLaunch {
     NsJobSpec job;
     NsStepSpec step;
     NsAccount *account;
+    const char *state;
+    char *user;
+    NsSandbox *sandbox;
     GError *refusal; /* why no attempt can start, or NULL */
     char **environment;
     char *first, *last; /* its entries that change with each subtask */
@@ -54,12 +58,32 @@ static char *reserve_variable(NsLaunch *launch, const char *name)
     return launch->environment[g_strv_length(launch->environment) - 1];
 }
 
+static void set_login(NsLaunch *launch)
+{
+    g_autofree char *files = g_build_filename(ns_sandbox_path(launch->sandbox), NS_SANDBOX_FILES, NULL);
+    g_autofree char *tmp = g_build_filename(ns_sandbox_path(launch->sandbox), NS_SANDBOX_TMP, NULL);
+    const char *const variables[][2] = {
+        { "HOME", launch->account->home },
+        { "USER", launch->account->login },
+        { "LOGNAME", launch->account->login },
+        { "SHELL", "/bin/sh" },
+        { "PATH", NS_SANDBOX_PATH },
+        { "LANG", "C.UTF-8" },
+        { "PWD", files },
+        { "TMPDIR", tmp },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
+        set_variable(launch, variables[i][0], variables[i][1]);
+}
+
 static void build_environment(NsLaunch *launch, const NsAgentSettings *settings, const char *node,
                               uint64_t job)
 {
     g_autofree const char **submitted = ns_texts_vector(launch->job.environment);
     g_autofree char *id = g_strdup_printf("%" PRIu64, job);
     launch->environment = g_strdupv((char **)submitted);
+    if (launch->account && launch->sandbox)
+        set_login(launch);
     for (char **setting = settings->task_env; setting && *setting; setting++)
         apply_setting(launch, *setting);
     NS_FOR_EACH_TEXT (setting, launch->job.settings)
@@ -76,9 +100,13 @@ NsLaunch *ns_launch_new(const NsAgentSettings *settings, const char *node, const
     launch->job_bytes = g_bytes_new(notice->job_spec.data, notice->job_spec.size);
     launch->step_bytes = g_bytes_new(notice->step_spec.data, notice->step_spec.size);
     launch->words = g_string_new(NULL);
+    launch->state = settings->folder;
+    launch->user = g_strdup(notice->user);
     if (ns_job_spec_decode(ns_bytes_of(launch->job_bytes), &launch->job, &launch->refusal) &&
         ns_step_spec_decode(ns_bytes_of(launch->step_bytes), &launch->step, &launch->refusal)) {
         launch->account = ns_account_new(settings, notice->user, &launch->refusal);
+        if (launch->account && launch->step.sandbox)
+            launch->sandbox = ns_sandbox_new(launch->state, launch->account, launch->user, &launch->step);
         build_environment(launch, settings, node, notice->job);
     }
     return launch;
@@ -86,6 +114,8 @@ NsLaunch *ns_launch_new(const NsAgentSettings *settings, const char *node, const
 
 void ns_launch_free(NsLaunch *launch)
 {
+    g_clear_pointer(&launch->sandbox, ns_sandbox_free);
+    g_free(launch->user);
     g_bytes_unref(launch->job_bytes);
     g_bytes_unref(launch->step_bytes);
     g_clear_pointer(&launch->account, ns_account_free);
@@ -98,6 +128,16 @@ void ns_launch_free(NsLaunch *launch)
 const NsStepSpec *ns_launch_spec(const NsLaunch *launch)
 {
     return &launch->step;
+}
+
+NsSandbox *ns_launch_sandbox(const NsLaunch *launch)
+{
+    return launch->sandbox;
+}
+
+NsSaver ns_launch_saver(const NsLaunch *launch, uint64_t attempt)
+{
+    return ns_saver_new(launch->state, launch->account, launch->sandbox, attempt);
 }
 
 static void set_units(NsLaunch *launch, const NsSubtask *subtask)
@@ -119,7 +159,8 @@ static G_GNUC_NO_INLINE void become_task(const NsLaunch *launch, char **argv, co
     setpgid(0, 0);
     umask(launch->job.umask);
     if (dup2(streams[NS_STDOUT], STDOUT_FILENO) < 0 || dup2(streams[NS_STDERR], STDERR_FILENO) < 0 ||
-        !ns_account_enter(launch->account, folder)) {
+        !ns_account_enter(launch->account, folder,
+                          launch->sandbox ? ns_sandbox_path(launch->sandbox) : NULL)) {
         report->stage = NOT_ENTERED;
     } else {
         prctl(PR_SET_PDEATHSIG, SIGKILL); /* after the change of user, which clears it */
@@ -175,6 +216,8 @@ static NsOutcome explain_exec(const NsLaunch *launch, const char *program, int f
 
 static int open_folder(const NsLaunch *launch, GError **error)
 {
+    if (launch->sandbox)
+        return fcntl(ns_sandbox_folder(launch->sandbox), F_DUPFD_CLOEXEC, 0);
     ns_account_borrow(launch->account);
     g_auto(NsFd) folder = ns_folder_open(&launch->job.folder, error);
     ns_account_give_back(launch->account);

@@ -1,8 +1,7 @@
 /* A step made ready to run on this node, and the start of one attempt's process. */
 #pragma once
 
-#include "agent/settings.h"
-#include "common/wire.h"
+#include "agent/checkpoint.h"
 
 #include <sys/types.h>
 
@@ -12,6 +11,12 @@ NsLaunch *ns_launch_new(const NsAgentSettings *settings, const char *node, const
 void ns_launch_free(NsLaunch *launch);
 
 const NsStepSpec *ns_launch_spec(const NsLaunch *launch);
+
+/* NULL if the step runs in place, or cannot run here. */
+NsSandbox *ns_launch_sandbox(const NsLaunch *launch);
+
+/* For an attempt whose sandbox has been prepared. */
+NsSaver ns_launch_saver(const NsLaunch *launch, uint64_t attempt);
 
 /* Starts the subtask as the leader of a new process group, with `streams` as its stdout and stderr.
  * If it cannot, it returns -1 and sets the outcome and the error. */

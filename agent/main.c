@@ -1,4 +1,5 @@
 #include "agent/agent.h"
+#include "common/architecture.h"
 #include "common/files.h"
 #include "common/host.h"
 #include "common/options.h"
@@ -6,9 +7,10 @@
 
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 typedef struct {
-    char *folder, *join, *join_file, *cpus;
+    char *folder, *join, *join_file, *cpus, *cache_size;
 } Options;
 
 static bool read_token(const Options *options, NsToken **token, GError **error)
@@ -29,12 +31,17 @@ static bool complete(NsAgentSettings *settings, const Options *options, GError *
             g_strcanon(g_strndup(g_get_host_name(), MIN(strcspn(g_get_host_name(), "."), NS_MAX_NODE_NAME)),
                        G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_", '-');
     if ((options->cpus && !ns_parse_count("--cpus", options->cpus, 1, NS_MAX_CPUS, &cpus, error)) ||
+        !ns_parse_size("--cache-size", options->cache_size ? options->cache_size : "20G",
+                       &settings->cache_size, error) ||
         !ns_node_name_check(settings->name, error) ||
         !ns_options_check_settings("--task-env", settings->task_env, error))
         return false;
     settings->cpus = (uint32_t)cpus;
+    if (!settings->architecture)
+        settings->architecture = g_strdup(ns_architecture_own());
     g_autofree char *folder = options->folder ? g_strdup(options->folder) : ns_state_default("agent");
-    if (!ns_make_folder(folder, 0700, error))
+    /* Under root, other users' tasks must be able to reach their sandboxes. */
+    if (!ns_make_folder(folder, geteuid() == 0 ? 0711 : 0700, error))
         return false;
     settings->folder = realpath(folder, NULL);
     return settings->folder || ns_fail_errno(error, NS_ERROR_USAGE, "cannot use the state folder %s", folder);
@@ -58,6 +65,10 @@ int main(int argc, char **argv)
         NS_OPTION_TEXT("join-file", &options.join_file, "FILE", "Read the token from this file"),
         NS_OPTION_TEXT("name", &settings.name, "NAME", "Enrol under this name (default: the host's)"),
         NS_OPTION_TEXT("cpus", &options.cpus, "N", "Run this many subtasks at once (default: one a CPU)"),
+        NS_OPTION_TEXT("cache-size", &options.cache_size, "SIZE",
+                       "Keep this much of past jobs' inputs (default: 20G)"),
+        NS_OPTION_TEXT("arch", &settings.architecture, "NAME",
+                       "Take shipped binaries of this architecture (default: its own)"),
         NS_OPTION_LIST("task-env", &settings.task_env, "K=V", "Set this variable for every task"),
         NS_OPTION_LIST("allow-user", &settings.allowed_users, "USER",
                        "Run this user's jobs under the agent's own account"),

@@ -17,7 +17,7 @@ struct NsOutbox {
     GHashTable *held; /* by attempt */
     GByteArray *gathered;
     NsTimer *flush;
-    NsUploader *uploader;
+
     uint64_t link; /* counts the changes of the link */
 };
 
@@ -68,17 +68,19 @@ static void gather(const Held *held, bool urgent)
 
 static void send_held(Held *held, bool urgent);
 
-static void on_uploaded(void *data, NsUploadEnd end)
+static void on_uploaded(void *data, NsUploadEnd end, double seconds)
 {
     Held *held = data;
     bool same_link = held->uploading == held->agent->outbox->link;
     held->uploading = 0;
+    g_autoptr(GBytes) before = held->frame;
+    NsResult result = decode(before);
+    result.traffic.return_time += seconds;
     if (end == NS_UPLOAD_UNREADABLE) {
-        g_bytes_unref(held->frame);
-        held->frame =
-            encode(&(NsResult){ held->attempt, NS_OUTCOME_LOST, .message = "the node lost its output" });
+        result = (NsResult){ held->attempt, NS_OUTCOME_LOST, .message = "the node lost its output" };
         held->spooled = false;
     }
+    held->frame = encode(&result);
     if (end == NS_UPLOAD_DONE && same_link)
         gather(held, true);
     else
@@ -100,15 +102,16 @@ static void send_held(Held *held, bool urgent)
     if (!held->uploading) {
         held->uploading = agent->outbox->link;
         NsResult result = decode(held->frame);
-        ns_uploader_add(agent->outbox->uploader, &result, on_uploaded, held);
+        ns_uploader_add(agent, &result, on_uploaded, held);
     }
 }
 
 static Held *hold(NsAgent *agent, const NsResult *result)
 {
     Held *held = g_new(Held, 1);
-    *held = (Held){ result->attempt, agent, encode(result),
-                    result->printed[NS_STDOUT].spooled || result->printed[NS_STDERR].spooled };
+    *held = (Held){ result->attempt, agent, encode(result) };
+    for (NsStream part = 0; part < NS_PARTS; part++)
+        held->spooled |= result->parts[part].spooled;
     g_hash_table_add(agent->outbox->held, held);
     return held;
 }
@@ -124,7 +127,7 @@ void ns_outbox_drop(NsAgent *agent, uint64_t attempt)
     if (!held || held->uploading)
         return;
     if (held->saved)
-        ns_uploader_discard(agent->outbox->uploader, attempt);
+        ns_uploader_discard(agent, attempt);
     g_hash_table_remove(agent->outbox->held, &attempt);
 }
 
@@ -171,9 +174,8 @@ void ns_outbox_list(const NsAgent *agent, GByteArray *ids)
 bool ns_outbox_start(NsAgent *agent, GError **error)
 {
     agent->outbox = g_new(NsOutbox, 1);
-    *agent->outbox =
-        (NsOutbox){ g_hash_table_new_full(g_int64_hash, g_int64_equal, free_held, NULL), g_byte_array_new(),
-                    ns_timer_new(agent->loop, flush, agent), ns_uploader_new(agent), 1 };
+    *agent->outbox = (NsOutbox){ g_hash_table_new_full(g_int64_hash, g_int64_equal, free_held, NULL),
+                                 g_byte_array_new(), ns_timer_new(agent->loop, flush, agent), 1 };
     g_autoptr(GPtrArray) frames = ns_spool_recover(agent->settings->folder, agent->warden.ended, error);
     for (guint i = 0; frames && i < frames->len; i++) {
         NsResult result = decode(g_ptr_array_index(frames, i));

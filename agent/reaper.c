@@ -78,6 +78,7 @@ int ns_reaper_watch(void)
     sigset_t children;
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);
+    sigaddset(&children, SIGIO);
     return signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 

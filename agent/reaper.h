@@ -9,6 +9,7 @@ bool ns_reaper_become(GError **error);
  * Returns when they are gone, with how many there were. */
 unsigned ns_reaper_kill_all(GHashTable *spared);
 
-/* A descriptor that is readable when a child may have ended. SIGCHLD must be blocked. */
+/* A descriptor that is readable when a child may have ended, or a lease on a file is being broken. SIGCHLD
+ * and SIGIO must be blocked. */
 int ns_reaper_watch(void);
 void ns_reaper_acknowledge(int watch);

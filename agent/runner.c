@@ -3,6 +3,7 @@
 #include "agent/capture.h"
 #include "agent/launch.h"
 #include "agent/reaper.h"
+#include "agent/spool.h"
 #include "common/channel.h"
 #include "common/host.h"
 
@@ -12,8 +13,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define KILL_GRACE 2.0   /* seconds from SIGTERM to SIGKILL */
-#define LINGER_GRACE 2.0 /* seconds for which children, such as a `tee`, may outlive the command */
+#define KILL_GRACE 2.0    /* seconds from SIGTERM to SIGKILL */
+#define SAVING_GRACE 20.0 /* the same for a task that has a checkpoint to write */
+#define LINGER_GRACE 2.0  /* seconds for which children, such as a `tee`, may outlive the command */
 
 enum {
     WAIT_STDOUT = NS_STDOUT,
@@ -30,10 +32,10 @@ typedef struct {
     bool agent_gone;
     char *node;
     NsLaunch *launch;
-    double renewed;
+    NsBeat beat;
     double alarm; /* when the timer goes off; infinite if it is not set */
     struct pollfd waits[WAITS];
-    NsCapture captures[NS_STREAMS];
+    NsCapture captures[NS_FILES + 1];
 } Runner;
 
 typedef struct {
@@ -46,6 +48,11 @@ typedef struct {
     NsOutcome outcome;
     GError *cause; /* once set, it decides the outcome instead of the exit status */
     bool overflowed;
+    bool warned; /* it has been told to stop */
+    bool again;  /* it must start anew, on copies of its inputs */
+    NsSaver saver;
+    double save_at;
+    NsTraffic traffic;
 } Attempt;
 
 static void decide(Attempt *attempt, NsOutcome outcome, const char *cause)
@@ -77,7 +84,8 @@ static void reap(Attempt *attempt)
         attempt->pid = 0;
         attempt->status = status;
         attempt->ended = ns_boot_clock();
-        attempt->end_by = fmin(attempt->end_by, attempt->ended + LINGER_GRACE);
+        if (!attempt->warned)
+            attempt->end_by = attempt->ended + LINGER_GRACE;
     }
     attempt->tree_gone = pid < 0;
 }
@@ -85,8 +93,9 @@ static void reap(Attempt *attempt)
 static double lease_end(const Runner *runner, const Attempt *attempt)
 {
     const NsStepSpec *step = ns_launch_spec(runner->launch);
-    return step->once ? INFINITY
-                      : runner->renewed + ns_lease_length(step->lease, runner->renewed - attempt->started);
+    double renewed = runner->beat.sent;
+    return ns_step_has_lease(step) ? renewed + ns_lease_length(step->lease, renewed - attempt->started)
+                                   : INFINITY;
 }
 
 /* An alarm that is too early costs one wake-up, so it is moved only when it is too late. */
@@ -106,8 +115,15 @@ static void take_alarm(Runner *runner, Attempt *attempt)
     double now = ns_boot_clock();
     if (now >= lease_end(runner, attempt) && attempt->pid)
         decide(attempt, NS_OUTCOME_LOST, "its lease ran out while the head was out of reach");
-    if (now >= fmin(lease_end(runner, attempt), attempt->end_by))
+    if (now >= fmin(lease_end(runner, attempt), attempt->end_by)) {
+        ns_saver_save_answer(&attempt->saver);
+        attempt->saver.warned_safely = false;
         kill_tree(attempt);
+    } else if (now >= attempt->save_at && attempt->pid && !attempt->warned) {
+        if (ns_saver_save(&attempt->saver))
+            ns_channel_send(runner->agent, &(NsMessage){ .type = NS_MSG_CHECKPOINT }, NULL);
+        attempt->save_at = ns_saver_due(&attempt->saver, &runner->beat);
+    }
 }
 
 static void take_order(Runner *runner, Attempt *attempt)
@@ -118,11 +134,13 @@ static void take_order(Runner *runner, Attempt *attempt)
         decide(attempt, NS_OUTCOME_LOST, "its agent died");
         kill_tree(attempt);
     } else if (message.type == NS_MSG_BEAT) {
-        runner->renewed = message.beat.sent;
-    } else if (message.type == NS_MSG_KILL && message.id == attempt->id && attempt->pid) {
+        runner->beat = message.beat;
+        attempt->save_at = ns_saver_due(&attempt->saver, &runner->beat);
+    } else if (message.type == NS_MSG_KILL && message.id == attempt->id && attempt->pid && !attempt->warned) {
         decide(attempt, NS_OUTCOME_KILLED, "it was stopped");
-        kill(-attempt->pid, SIGTERM);
-        attempt->end_by = fmin(attempt->end_by, ns_boot_clock() + KILL_GRACE);
+        ns_saver_warn(&attempt->saver, attempt->pid);
+        attempt->warned = true;
+        attempt->end_by = ns_boot_clock() + (attempt->saver.path ? SAVING_GRACE : KILL_GRACE);
     }
 }
 
@@ -139,6 +157,16 @@ static void take_output(Runner *runner, Attempt *attempt)
     }
 }
 
+static void watch_inputs(const Runner *runner, Attempt *attempt)
+{
+    NsSandbox *sandbox = ns_launch_sandbox(runner->launch);
+    if (!sandbox || !ns_sandbox_is_threatened(sandbox))
+        return;
+    attempt->again = !attempt->cause;
+    attempt->saver.warned_safely = false;
+    kill_tree(attempt);
+}
+
 static void supervise(Runner *runner, Attempt *attempt)
 {
     while (!attempt->tree_gone) {
@@ -146,12 +174,14 @@ static void supervise(Runner *runner, Attempt *attempt)
             take_order(runner, attempt);
             continue;
         }
-        set_alarm(runner, fmin(lease_end(runner, attempt), attempt->end_by));
+        double next = attempt->pid && !attempt->warned ? attempt->save_at : attempt->end_by;
+        set_alarm(runner, fmin(lease_end(runner, attempt), next));
         if (poll(runner->waits, WAITS, -1) < 0)
             continue;
         if (runner->waits[WAIT_CHILDREN].revents) {
             ns_reaper_acknowledge(runner->waits[WAIT_CHILDREN].fd);
             reap(attempt);
+            watch_inputs(runner, attempt);
         }
         if (runner->waits[WAIT_AGENT].revents)
             take_order(runner, attempt);
@@ -176,8 +206,26 @@ static void judge_status(Attempt *attempt)
         ns_fail(&attempt->cause, NS_ERROR_FAILED, "exit status %d", WEXITSTATUS(status));
 }
 
+static void prepare(const Runner *runner, Attempt *attempt, const NsAssignment *assignment)
+{
+    NsSandbox *sandbox = ns_launch_sandbox(runner->launch);
+    g_autoptr(GError) error = NULL;
+    if (!sandbox)
+        return;
+    uint64_t serial = attempt->saver.serial;
+    if (!ns_sandbox_prepare(sandbox, assignment, &attempt->traffic, &error)) {
+        decide(attempt, error->code == NS_ERROR_NO_HEAD ? NS_OUTCOME_RETURNED : NS_OUTCOME_FAILED,
+               error->message);
+        return;
+    }
+    attempt->saver = ns_launch_saver(runner->launch, attempt->id);
+    attempt->saver.serial = serial;
+}
+
 static void start(Runner *runner, Attempt *attempt, const NsSubtask *subtask)
 {
+    attempt->started = attempt->ended = ns_boot_clock();
+    attempt->save_at = ns_saver_due(&attempt->saver, &runner->beat);
     int writers[NS_STREAMS];
     for (NsStream stream = 0; stream < NS_STREAMS; stream++) {
         NsCapture *capture = &runner->captures[stream];
@@ -193,27 +241,78 @@ static void start(Runner *runner, Attempt *attempt, const NsSubtask *subtask)
         attempt->pid = ns_launch_start(runner->launch, subtask, writers, &attempt->outcome, &attempt->cause);
 }
 
-static void run(Runner *runner, const NsAssignment *assignment)
+static NsPart harvest(Runner *runner, Attempt *attempt, const NsSubtask *subtask)
 {
-    double now = ns_boot_clock();
-    Attempt attempt = { assignment->attempt, .started = now, .ended = now, .end_by = INFINITY };
-    start(runner, &attempt, &assignment->subtask);
-    if (attempt.pid > 0)
-        supervise(runner, &attempt);
-    judge_status(&attempt);
-    g_autoptr(GError) cause = attempt.cause;
-    NsResult result = { attempt.id, attempt.outcome, (uint32_t)attempt.status,
-                        attempt.ended - attempt.started, cause ? cause->message : NULL };
-    bool failed_by_itself = attempt.outcome == NS_OUTCOME_FAILED && !attempt.overflowed;
-    result.printed[NS_STDOUT] = ns_capture_close(&runner->captures[NS_STDOUT], !cause);
-    result.printed[NS_STDERR] = ns_capture_close(&runner->captures[NS_STDERR], !cause || failed_by_itself);
+    NsSandbox *sandbox = ns_launch_sandbox(runner->launch);
+    NsCapture *archive = &runner->captures[NS_FILES];
+    g_autoptr(GError) error = NULL;
+    uint64_t files = 0;
+    if (!sandbox || attempt->cause)
+        return (NsPart){ 0 };
+    double began = ns_boot_clock();
+    ns_capture_open(archive, runner->settings->folder, attempt->id, NS_FILES, NULL);
+    if (!ns_sandbox_harvest(sandbox, subtask, archive, &files, &error))
+        decide(attempt, NS_OUTCOME_FAILED, error->message);
+    NsPart part = ns_capture_close(archive, !error);
+    part.files = files;
+    attempt->traffic.return_time += ns_boot_clock() - began;
+    return error ? (NsPart){ 0 } : part;
+}
+
+static void report(Runner *runner, Attempt *attempt, const NsSubtask *subtask)
+{
+    ns_saver_save_answer(&attempt->saver);
+    judge_status(attempt);
+    NsPart files = harvest(runner, attempt, subtask);
+    g_autoptr(GError) cause = attempt->cause;
+    NsResult result = { attempt->id,
+                        attempt->outcome,
+                        (uint32_t)attempt->status,
+                        attempt->ended - attempt->started,
+                        cause ? cause->message : NULL,
+                        .traffic = attempt->traffic };
+    bool failed_by_itself = attempt->outcome == NS_OUTCOME_FAILED && !attempt->overflowed;
+    result.parts[NS_STDOUT] = ns_capture_close(&runner->captures[NS_STDOUT], !cause);
+    result.parts[NS_STDERR] = ns_capture_close(&runner->captures[NS_STDERR], !cause || failed_by_itself);
+    result.parts[NS_FILES] = files;
+    result.parts[NS_CHECKPOINT].spooled = cause && attempt->saver.serial;
+    result.traffic.returned = result.parts[NS_STDOUT].size + result.parts[NS_STDERR].size + files.size;
+    if (!cause && attempt->saver.serial) {
+        g_autofree char *checkpoint = ns_spool_path(runner->settings->folder, attempt->id, NS_CHECKPOINT);
+        unlink(checkpoint);
+    }
     ns_channel_send(runner->agent, &(NsMessage){ NS_MSG_RESULT, .result = result }, NULL);
+}
+
+/* The assignment points into the channel, which later orders overwrite, so it works on a copy. */
+static void run(Runner *runner, const NsMessage *order)
+{
+    g_autoptr(GByteArray) frame = g_byte_array_new();
+    NsMessage copy;
+    ns_wire_put(frame, order);
+    ns_wire_take(ns_bytes_of_array(frame), &copy);
+    NsSandbox *sandbox = ns_launch_sandbox(runner->launch);
+    Attempt attempt = { 0 };
+    do {
+        attempt = (Attempt){ copy.assign.attempt, .end_by = INFINITY, .saver.serial = attempt.saver.serial };
+        prepare(runner, &attempt, &copy.assign);
+        start(runner, &attempt, &copy.assign.subtask);
+        if (attempt.pid > 0)
+            supervise(runner, &attempt);
+        for (NsStream stream = 0; attempt.again && stream < NS_STREAMS; stream++)
+            ns_capture_close(&runner->captures[stream], false);
+        if (!attempt.again)
+            report(runner, &attempt, &copy.assign.subtask);
+        if (sandbox)
+            ns_sandbox_reset(sandbox);
+    } while (attempt.again);
 }
 
 void ns_runner_serve(const NsAgentSettings *settings, int socket)
 {
     static Runner runner;
     runner.settings = settings;
+    umask(0); /* inputs get exactly their modes, and everything else here states its own */
     runner.agent = ns_channel_new(socket);
     runner.alarm = INFINITY;
     runner.waits[WAIT_AGENT].fd = socket;
@@ -227,12 +326,14 @@ void ns_runner_serve(const NsAgentSettings *settings, int socket)
         if (message.type == NS_MSG_WELCOME) {
             runner.node = g_strdup(message.welcome.name);
         } else if (message.type == NS_MSG_BEAT) {
-            runner.renewed = message.beat.sent;
+            runner.beat = message.beat;
+        } else if (message.type == NS_MSG_FORGET) {
+            g_clear_pointer(&runner.launch, ns_launch_free);
         } else if (message.type == NS_MSG_STEP) {
             g_clear_pointer(&runner.launch, ns_launch_free);
             runner.launch = ns_launch_new(settings, runner.node, &message.step);
         } else if (message.type == NS_MSG_ASSIGN) {
-            run(&runner, &message.assign);
+            run(&runner, &message);
         }
     }
 }

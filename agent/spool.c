@@ -10,9 +10,24 @@ static char *path_of(const char *state, uint64_t attempt, const char *ending)
     return g_strdup_printf("%s/spool/%" PRIx64 ".%s", state, attempt, ending);
 }
 
-char *ns_spool_stream_path(const char *state, uint64_t attempt, NsStream stream)
+char *ns_spool_path(const char *state, uint64_t attempt, NsStream part)
 {
-    return path_of(state, attempt, stream == NS_STDOUT ? "out" : "err");
+    return path_of(state, attempt, ns_part_name(part));
+}
+
+char *ns_spool_resume_path(const char *state, uint64_t attempt)
+{
+    return path_of(state, attempt, "resume");
+}
+
+bool ns_spool_set_serial(int fd, uint64_t serial)
+{
+    return futimens(fd, (struct timespec[]){ { .tv_nsec = UTIME_OMIT }, { .tv_sec = (time_t)serial } }) == 0;
+}
+
+uint64_t ns_spool_serial(const struct stat *status)
+{
+    return (uint64_t)status->st_mtime;
 }
 
 void ns_spool_save_result(const char *state, uint64_t attempt, NsBytes frame)
@@ -28,8 +43,8 @@ void ns_spool_drop(const char *state, uint64_t attempt)
 {
     g_autofree char *result = path_of(state, attempt, "result");
     unlink(result);
-    for (NsStream stream = 0; stream < NS_STREAMS; stream++) {
-        g_autofree char *path = ns_spool_stream_path(state, attempt, stream);
+    for (NsStream stream = 0; stream < NS_PARTS; stream++) {
+        g_autofree char *path = ns_spool_path(state, attempt, stream);
         unlink(path);
     }
 }
@@ -59,8 +74,9 @@ GPtrArray *ns_spool_recover(const char *state, bool trusted, GError **error)
     for (const char *name; (name = g_dir_read_name(entries));) {
         uint64_t attempt = g_ascii_strtoull(name, NULL, 16);
         g_autoptr(GBytes) frame = trusted ? read_result(state, attempt) : NULL;
+        g_autofree char *path = g_build_filename(folder, name, NULL);
         if (!frame)
-            ns_spool_drop(state, attempt);
+            unlink(path);
         else if (g_str_has_suffix(name, ".result"))
             g_ptr_array_add(frames, g_steal_pointer(&frame));
     }

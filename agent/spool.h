@@ -4,8 +4,13 @@
 
 #include "common/wire.h"
 
-/* Free with g_free. */
-char *ns_spool_stream_path(const char *state, uint64_t attempt, NsStream stream);
+/* Free with g_free. The second is for the checkpoint that an attempt starts from. */
+char *ns_spool_path(const char *state, uint64_t attempt, NsStream part);
+char *ns_spool_resume_path(const char *state, uint64_t attempt);
+
+/* A checkpoint's file carries its serial, so the two cannot part while a newer one replaces it. */
+bool ns_spool_set_serial(int fd, uint64_t serial);
+uint64_t ns_spool_serial(const struct stat *status);
 
 void ns_spool_save_result(const char *state, uint64_t attempt, NsBytes frame);
 

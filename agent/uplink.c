@@ -1,9 +1,13 @@
 #include "agent/uplink.h"
 
+#include "agent/bulk.h"
+#include "agent/cache.h"
 #include "agent/outbox.h"
 #include "agent/work.h"
 #include "common/host.h"
 #include "common/link.h"
+
+#include <math.h>
 
 #define DIAL_TIMEOUT 5
 
@@ -11,8 +15,9 @@ struct NsUplink {
     NsLink *link; /* or NULL */
     bool welcomed;
     unsigned failures;
-    double round_trip;
-    char *complaint; /* the last one logged */
+    double round_trip; /* 0 until a beat has come back on this link */
+    double bandwidth;  /* as last sent */
+    char *complaint;   /* the last one logged */
     NsTimer *redial, *beat;
 };
 
@@ -61,12 +66,35 @@ static void lose(void *data, const char *cause)
     ns_timer_set(uplink->redial, ns_redial_delay(uplink->failures++));
 }
 
+static void send_beat(NsAgent *agent)
+{
+    NsUplink *uplink = agent->uplink;
+    uplink->bandwidth = ns_bulk_bandwidth(agent->bulk);
+    ns_uplink_send(agent, &(NsMessage){ NS_MSG_BEAT,
+                                        .beat = { ns_boot_clock(), uplink->round_trip, uplink->bandwidth } });
+}
+
+void ns_uplink_share_bandwidth(NsAgent *agent)
+{
+    if (fabs(ns_bulk_bandwidth(agent->bulk) - agent->uplink->bandwidth) > agent->uplink->bandwidth / 4)
+        send_beat(agent);
+}
+
 static void renew(NsAgent *agent, double sent)
 {
-    double now = ns_boot_clock();
-    agent->uplink->round_trip = now - sent;
-    agent->renewed = MIN(sent, now);
+    agent->beat.sent = fmin(sent, ns_boot_clock());
+    agent->beat.bandwidth = agent->uplink->bandwidth;
     ns_work_renew(agent);
+}
+
+static void take_echo(NsAgent *agent, const NsBeat *echo)
+{
+    bool is_first = agent->uplink->round_trip == 0;
+    agent->uplink->round_trip = fmax(ns_boot_clock() - echo->sent, 1e-9);
+    agent->beat.hazard = echo->hazard;
+    renew(agent, echo->sent);
+    if (is_first)
+        send_beat(agent);
 }
 
 static void take_welcome(NsAgent *agent, const NsWelcome *welcome)
@@ -87,6 +115,8 @@ static void take_welcome(NsAgent *agent, const NsWelcome *welcome)
         ns_uplink_send(agent, &(NsMessage){ .type = NS_MSG_LEAVE });
     ns_outbox_link_changed(agent);
     renew(agent, welcome->sent);
+    uplink->round_trip = 0;
+    send_beat(agent);
 }
 
 static void on_message(void *data, const NsMessage *message)
@@ -97,7 +127,7 @@ static void on_message(void *data, const NsMessage *message)
         take_welcome(agent, &message->welcome);
         break;
     case NS_MSG_BEAT:
-        renew(agent, message->beat.sent);
+        take_echo(agent, &message->beat);
         break;
     case NS_MSG_STORED:
         ns_outbox_drop(agent, message->id);
@@ -120,8 +150,17 @@ static void greet(NsAgent *agent, SSL *connection)
     g_autoptr(GByteArray) held = g_byte_array_new();
     ns_work_list(agent, held);
     ns_outbox_list(agent, held);
-    NsHello hello = { NS_PROTOCOL,           agent->warden.incarnation, agent->warden.ended,    ns_boot_id(),
-                      agent->settings->cpus, ns_boot_clock(),           ns_bytes_of_array(held) };
+    g_autoptr(GByteArray) cached = g_byte_array_new();
+    ns_cache_list(agent->cache, cached);
+    NsHello hello = { NS_PROTOCOL,
+                      agent->warden.incarnation,
+                      agent->warden.ended,
+                      ns_boot_id(),
+                      agent->settings->cpus,
+                      ns_boot_clock(),
+                      ns_bytes_of_array(held),
+                      agent->settings->architecture,
+                      ns_bytes_of_array(cached) };
     agent->uplink->link = ns_link_new_tls(ns_loop_base(agent->loop), connection, &handlers, agent);
     ns_link_send(agent->uplink->link, &(NsMessage){ NS_MSG_HELLO, .hello = hello });
 }
@@ -158,8 +197,9 @@ static void beat(void *data)
     NsUplink *uplink = agent->uplink;
     if (uplink->link && ns_link_count_silence(uplink->link) >= NS_SILENT_BEATS)
         lose(agent, "it has gone silent");
-    ns_uplink_send(agent, &(NsMessage){ NS_MSG_BEAT, .beat = { ns_boot_clock(), uplink->round_trip } });
+    send_beat(agent);
     ns_outbox_beat(agent);
+    ns_bulk_close_idle(agent->bulk);
     ns_timer_set(uplink->beat, NS_BEAT_PERIOD);
 }
 

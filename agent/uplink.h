@@ -11,3 +11,6 @@ bool ns_uplink_is_up(const NsAgent *agent);
 bool ns_uplink_is_drained(const NsAgent *agent);
 void ns_uplink_send(NsAgent *agent, const NsMessage *message);
 void ns_uplink_send_frames(NsAgent *agent, NsBytes frames);
+
+/* Tells the head at once if a transfer has changed the measured bandwidth. */
+void ns_uplink_share_bandwidth(NsAgent *agent);

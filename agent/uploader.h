@@ -1,4 +1,4 @@
-/* Threads that carry spooled output to the head, on connections of their own. */
+/* Threads that carry what is in the spool to the head. */
 #pragma once
 
 #include "agent/agent.h"
@@ -9,13 +9,13 @@ typedef enum {
     NS_UPLOAD_UNREADABLE,
 } NsUploadEnd;
 
-typedef struct NsUploader NsUploader;
+typedef void NsUploaded(void *data, NsUploadEnd end, double seconds);
 
 NsUploader *ns_uploader_new(NsAgent *agent);
 
-/* The callback runs on the loop. */
-void ns_uploader_add(NsUploader *uploader, const NsResult *result, void (*ended)(void *data, NsUploadEnd end),
-                     void *data);
+/* Uploads the result's spooled parts; of a checkpoint, whichever is the latest by then. The callback runs on
+ * the loop. */
+void ns_uploader_add(NsAgent *agent, const NsResult *result, NsUploaded *uploaded, void *data);
 
 /* Removes an attempt's files from the spool, which for large ones takes too long for the loop. */
-void ns_uploader_discard(NsUploader *uploader, uint64_t attempt);
+void ns_uploader_discard(NsAgent *agent, uint64_t attempt);

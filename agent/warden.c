@@ -1,10 +1,11 @@
 #include "agent/warden.h"
 
 #include "agent/identity.h"
+#include "agent/places.h"
 #include "agent/reaper.h"
 #include "agent/runner.h"
-#include "common/files.h"
 #include "common/host.h"
+#include "common/tree.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -112,13 +113,15 @@ static Duty take_request(const NsAgentSettings *settings, GHashTable *runners)
 }
 
 /* Our copy of a dead runner's socket is closed last, so the agent hears of it only when its tree is gone. */
-static void clean_up_after_runners(GHashTable *runners)
+static void clean_up_after_runners(const NsAgentSettings *settings, GHashTable *runners)
 {
     for (pid_t pid; (pid = waitpid(-1, NULL, WNOHANG | __WALL)) > 0;) {
         void *socket;
         if (!g_hash_table_steal_extended(runners, GINT_TO_POINTER(pid), NULL, &socket))
             continue;
         ns_reaper_kill_all(runners);
+        g_autofree char *sandbox = ns_place_of_runner(settings->folder, pid);
+        ns_remove_tree(sandbox);
         close(GPOINTER_TO_INT(socket));
     }
 }
@@ -156,7 +159,7 @@ static void keep_watch(const NsAgentSettings *settings, uint64_t incarnation)
     while (duty == SERVING && (poll(waits, G_N_ELEMENTS(waits), -1) >= 0 || errno == EINTR)) {
         if (waits[1].revents) {
             ns_reaper_acknowledge(waits[1].fd);
-            clean_up_after_runners(runners);
+            clean_up_after_runners(settings, runners);
         }
         if (waits[0].revents)
             duty = take_request(settings, runners);

@@ -1,53 +1,53 @@
 #include "agent/work.h"
 
 #include "agent/outbox.h"
+#include "agent/slots.h"
+#include "agent/supply.h"
 #include "agent/uplink.h"
+#include "agent/uploader.h"
 #include "common/host.h"
-#include "common/link.h"
 
 #include <math.h>
 #include <sys/wait.h>
 
 #define PATIENCE_CHECK 0.05 /* seconds */
+#define MOST_REFETCHES 8    /* in a row, of inputs that runners find damaged */
 
-/* Counted, because queued attempts outlive the link that described it. */
+/* Counted, because attempts outlive the link that described it. */
 typedef struct {
-    uint64_t id;
+    NsAgent *agent;
     GByteArray *frame;
-    double first_lease; /* seconds; infinite under --once */
+    NsStepNotice notice; /* these two point into the frame */
+    NsStepSpec spec;
+    NsSupply *supply; /* of its common inputs, or NULL */
+    unsigned refetches;
 } Step;
-
-typedef struct Slot Slot;
 
 typedef struct {
     uint64_t id;
     Step *step;
     GByteArray *frame;
     double return_at;
-    Slot *slot; /* NULL while it is queued */
+    NsSupply *supply; /* of its own inputs, or NULL */
+    NsTraffic traffic;
+    NsSlot *slot;         /* NULL while it is queued */
+    bool unsaved, saving; /* its latest checkpoint */
     GList in_queue;
 } Attempt;
-
-struct Slot {
-    NsAgent *agent;
-    NsLink *runner; /* NULL until it is first needed */
-    uint64_t step;  /* what the runner has been told of */
-    double renewed;
-    Attempt *attempt;
-};
 
 struct NsWork {
     GHashTable *steps, *attempts; /* by id */
     GQueue queue;
-    Slot *slots;
-    GPtrArray *free_slots; /* the last freed is used first, so few runners are ever started */
-    GByteArray *scratch;
+    NsSlots *slots;
     NsTimer *patience;
 };
 
-static void clear_step(void *step)
+static void clear_step(void *data)
 {
-    g_byte_array_unref(((Step *)step)->frame);
+    Step *step = data;
+    ns_slots_forget(step->agent->work->slots, step->notice.id);
+    g_clear_pointer(&step->supply, ns_supply_release);
+    g_byte_array_unref(step->frame);
 }
 
 static void release_step(void *step)
@@ -58,6 +58,7 @@ static void release_step(void *step)
 static void free_attempt(void *data)
 {
     Attempt *attempt = data;
+    g_clear_pointer(&attempt->supply, ns_supply_release);
     release_step(attempt->step);
     g_byte_array_unref(attempt->frame);
     g_free(attempt);
@@ -70,32 +71,90 @@ static GByteArray *frame_of(const NsMessage *message)
     return frame;
 }
 
-static void finish(NsAgent *agent, Attempt *attempt, const NsResult *result)
+static void finish(Attempt *attempt, const NsResult *result)
 {
+    NsAgent *agent = attempt->step->agent;
     NsWork *work = agent->work;
-    if (attempt->slot) {
-        attempt->slot->attempt = NULL;
-        g_ptr_array_add(work->free_slots, attempt->slot);
-    } else {
+    if (!attempt->slot)
         g_queue_unlink(&work->queue, &attempt->in_queue);
-    }
     ns_outbox_add(agent, result, work->queue.length <= agent->settings->cpus);
     g_hash_table_remove(work->attempts, &attempt->id);
 }
 
-static void end_here(NsAgent *agent, Attempt *attempt, NsOutcome outcome, const char *message)
+static void end_here(Attempt *attempt, NsOutcome outcome, const char *message)
 {
-    finish(agent, attempt, &(NsResult){ attempt->id, outcome, .message = message });
+    finish(attempt, &(NsResult){ attempt->id, outcome, .message = message });
 }
 
-static void fill_slots(NsAgent *agent);
-
-static void on_result(void *data, const NsMessage *message)
+static void start(Attempt *attempt)
 {
-    Slot *slot = data;
-    NsAgent *agent = slot->agent;
-    NsResult result = message->result;
-    g_assert(message->type == NS_MSG_RESULT && slot->attempt && slot->attempt->id == result.attempt);
+    Step *step = attempt->step;
+    NsWork *work = step->agent->work;
+    NsSlotOrder order = { step->notice.id, attempt->id, ns_bytes_of_array(step->frame),
+                          ns_bytes_of_array(attempt->frame), attempt };
+    if (!(attempt->slot = ns_slots_start(work->slots, &order))) {
+        end_here(attempt, NS_OUTCOME_FAILED, "the node cannot start a process");
+        return;
+    }
+    g_queue_unlink(&work->queue, &attempt->in_queue);
+    if (attempt->supply)
+        attempt->traffic =
+            (NsTraffic){ .send_time = attempt->supply->seconds, .sent = attempt->supply->bytes };
+    if (step->supply) { /* the first to start bears the cost of the common inputs */
+        attempt->traffic.setup_time = step->supply->seconds;
+        attempt->traffic.sent += step->supply->bytes;
+        *step->supply = (NsSupply){ .ended = true };
+    }
+}
+
+static bool has_come(const NsSupply *supply)
+{
+    return !supply || supply->ended;
+}
+
+static void supply_step(Step *step);
+
+/* An attempt whose lease has run out may be another node's by now, so it waits for the head to say. */
+static void try_to_start(Attempt *attempt, double now)
+{
+    Step *step = attempt->step;
+    if (step->spec.inputs.size && !step->supply)
+        supply_step(step);
+    if (!has_come(step->supply) || !has_come(attempt->supply) ||
+        (ns_step_has_lease(&step->spec) &&
+         now >= step->agent->beat.sent + ns_lease_length(step->spec.lease, 0)))
+        return;
+    NsSupply **failed = step->supply && step->supply->error ? &step->supply : &attempt->supply;
+    if (*failed && (*failed)->error) {
+        g_autofree char *cause = g_strdup((*failed)->error->message);
+        g_clear_pointer(failed, ns_supply_release);
+        end_here(attempt, NS_OUTCOME_FAILED, cause);
+    } else {
+        start(attempt);
+    }
+}
+
+static void fill_slots(void *data)
+{
+    NsWork *work = ((NsAgent *)data)->work;
+    double now = ns_boot_clock();
+    for (GList *each = work->queue.head, *next; each && ns_slots_have_room(work->slots); each = next) {
+        next = each->next;
+        try_to_start(each->data, now);
+    }
+}
+
+static void supply_step(Step *step)
+{
+    NsSupplyOrder order = { step->notice.user, step->notice.id, step->spec.inputs };
+    step->supply = ns_supply_start(step->agent, &order, fill_slots, step->agent);
+}
+
+static void on_ended(void *data, NsResult result)
+{
+    Attempt *attempt = data;
+    Step *step = attempt->step;
+    NsAgent *agent = step->agent;
     /* When a machine shuts down, a task may get its signal before ours has reached it. */
     bool cut_short = result.outcome == NS_OUTCOME_KILLED ||
                      (result.outcome == NS_OUTCOME_FAILED && WIFSIGNALED(result.status));
@@ -103,67 +162,53 @@ static void on_result(void *data, const NsMessage *message)
         result.outcome = NS_OUTCOME_KILLED;
         result.message = "its agent was stopped";
     }
-    finish(agent, slot->attempt, &result);
+    /* A runner hands a sandboxed attempt back when it has found, and removed, a damaged input. */
+    bool damaged = result.outcome == NS_OUTCOME_RETURNED && step->spec.sandbox;
+    step->refetches = damaged ? step->refetches + 1 : 0;
+    if (damaged)
+        g_clear_pointer(&step->supply, ns_supply_release);
+    if (step->refetches > MOST_REFETCHES + agent->settings->cpus)
+        result.outcome = NS_OUTCOME_FAILED;
+    result.traffic.setup_time += attempt->traffic.setup_time;
+    result.traffic.send_time += attempt->traffic.send_time;
+    result.traffic.sent = attempt->traffic.sent;
+    finish(attempt, &result);
     fill_slots(agent);
 }
 
-static void on_runner_died(void *data, const char *cause)
-{
-    Slot *slot = data;
-    g_clear_pointer(&slot->runner, ns_link_free);
-    if (slot->attempt)
-        end_here(slot->agent, slot->attempt, NS_OUTCOME_FAILED, "the process that ran it was killed");
-    fill_slots(slot->agent);
-}
+typedef struct {
+    NsAgent *agent;
+    uint64_t attempt;
+} Saving;
 
-static bool provide_runner(Slot *slot, GByteArray *frames)
-{
-    static const NsLinkHandlers handlers = { on_result, on_runner_died };
-    NsAgent *agent = slot->agent;
-    int socket = ns_warden_new_runner(&agent->warden);
-    if (socket < 0)
-        return false;
-    slot->runner = ns_link_new(ns_loop_base(agent->loop), socket, &handlers, slot);
-    slot->step = 0;
-    slot->renewed = 0;
-    ns_wire_put(frames, &(NsMessage){ NS_MSG_WELCOME, .welcome.name = agent->name });
-    return true;
-}
+static void save_checkpoint(Attempt *attempt);
 
-static void put_renewal(Slot *slot, GByteArray *frames)
+static void on_checkpoint_saved(void *data, NsUploadEnd end, double seconds)
 {
-    if (slot->renewed < slot->agent->renewed)
-        ns_wire_put(frames, &(NsMessage){ NS_MSG_BEAT, .beat.sent = slot->agent->renewed });
-    slot->renewed = slot->agent->renewed;
-}
-
-static void start_in(Slot *slot, Attempt *attempt)
-{
-    GByteArray *frames = g_byte_array_set_size(slot->agent->work->scratch, 0);
-    attempt->slot = slot;
-    slot->attempt = attempt;
-    if (!slot->runner && !provide_runner(slot, frames)) {
-        end_here(slot->agent, attempt, NS_OUTCOME_FAILED, "the node cannot start a process");
+    g_autofree Saving *saving = data;
+    Attempt *attempt = g_hash_table_lookup(saving->agent->work->attempts, &saving->attempt);
+    if (!attempt)
         return;
-    }
-    if (slot->step != attempt->step->id)
-        g_byte_array_append(frames, attempt->step->frame->data, attempt->step->frame->len);
-    slot->step = attempt->step->id;
-    put_renewal(slot, frames);
-    g_byte_array_append(frames, attempt->frame->data, attempt->frame->len);
-    ns_link_send_frames(slot->runner, ns_bytes_of_array(frames));
+    attempt->saving = false;
+    attempt->unsaved |= end == NS_UPLOAD_INTERRUPTED;
+    save_checkpoint(attempt);
 }
 
-static void fill_slots(NsAgent *agent)
+static void save_checkpoint(Attempt *attempt)
 {
-    NsWork *work = agent->work;
-    while (work->queue.head && work->free_slots->len) {
-        Attempt *attempt = work->queue.head->data;
-        if (ns_boot_clock() >= agent->renewed + attempt->step->first_lease)
-            return; /* it may be another node's by now; the head will say */
-        g_queue_unlink(&work->queue, &attempt->in_queue);
-        start_in(g_ptr_array_steal_index_fast(work->free_slots, work->free_slots->len - 1), attempt);
-    }
+    Saving saving = { attempt->step->agent, attempt->id };
+    if (!attempt->unsaved || attempt->saving || !ns_uplink_is_up(saving.agent))
+        return;
+    attempt->unsaved = false;
+    attempt->saving = true;
+    ns_uploader_add(saving.agent, &(NsResult){ attempt->id, .parts[NS_CHECKPOINT].spooled = true },
+                    on_checkpoint_saved, g_memdup2(&saving, sizeof saving));
+}
+
+static void on_checkpointed(void *attempt)
+{
+    ((Attempt *)attempt)->unsaved = true;
+    save_checkpoint(attempt);
 }
 
 /* Work that was queued behind something slow goes back, for a node that is free. */
@@ -171,14 +216,18 @@ static void check_patience(void *data)
 {
     NsAgent *agent = data;
     double now = ns_boot_clock();
+    double soonest = INFINITY;
     if (!ns_uplink_is_up(agent))
         return;
     for (GList *each = agent->work->queue.head, *next; each; each = next) {
+        Attempt *attempt = each->data;
         next = each->next;
-        if (((Attempt *)each->data)->return_at < now)
-            end_here(agent, each->data, NS_OUTCOME_RETURNED, NULL);
+        if (attempt->return_at < now)
+            end_here(attempt, NS_OUTCOME_RETURNED, NULL);
+        else
+            soonest = fmin(soonest, attempt->return_at);
     }
-    if (agent->work->queue.head)
+    if (soonest < now + NS_BEAT_PERIOD) /* each renewal looks again anyway */
         ns_timer_set(agent->work->patience, PATIENCE_CHECK);
 }
 
@@ -189,16 +238,15 @@ static void resume(NsAgent *agent)
         ns_timer_set(agent->work->patience, PATIENCE_CHECK);
 }
 
-static bool take_step(NsWork *work, const NsMessage *message)
+static bool take_step(NsAgent *agent, const NsMessage *message)
 {
-    NsStepSpec spec;
-    if (!ns_step_spec_decode(message->step.step_spec, &spec, NULL))
-        return false;
+    NsMessage copy;
     Step *step = g_rc_box_new(Step);
-    *step =
-        (Step){ message->step.id, frame_of(message), spec.once ? INFINITY : ns_lease_length(spec.lease, 0) };
-    g_hash_table_replace(work->steps, &step->id, step);
-    return true;
+    *step = (Step){ agent, frame_of(message) };
+    ns_wire_take(ns_bytes_of_array(step->frame), &copy);
+    step->notice = copy.step;
+    g_hash_table_replace(agent->work->steps, &step->notice.id, step);
+    return ns_step_spec_decode(step->notice.step_spec, &step->spec, NULL);
 }
 
 static bool take_assignment(NsAgent *agent, const NsMessage *message)
@@ -214,32 +262,37 @@ static bool take_assignment(NsAgent *agent, const NsMessage *message)
                           .in_queue.data = attempt };
     g_hash_table_insert(work->attempts, &attempt->id, attempt);
     g_queue_push_tail_link(&work->queue, &attempt->in_queue);
+    NsSupplyOrder order = { step->notice.user, step->notice.id, assignment->inputs,
+                            *step->spec.checkpoint ? attempt->id : 0 };
     if (agent->stop_by > 0)
-        end_here(agent, attempt, NS_OUTCOME_RETURNED, NULL);
+        end_here(attempt, NS_OUTCOME_RETURNED, NULL);
+    else if (order.bundles.size || order.resumed)
+        attempt->supply = ns_supply_start(agent, &order, fill_slots, agent);
     resume(agent);
     return true;
 }
 
-static void kill_attempt(NsAgent *agent, Attempt *attempt)
+static void take_back(Attempt *attempt, bool even_if_running)
 {
-    if (attempt && attempt->slot)
-        ns_link_send(attempt->slot->runner, &(NsMessage){ NS_MSG_KILL, .id = attempt->id });
-    else if (attempt)
-        end_here(agent, attempt, NS_OUTCOME_RETURNED, NULL);
+    if (attempt && !attempt->slot)
+        end_here(attempt, NS_OUTCOME_RETURNED, NULL);
+    else if (attempt && even_if_running)
+        ns_slot_kill(attempt->slot);
 }
 
 bool ns_work_take(NsAgent *agent, const NsMessage *message)
 {
     switch (message->type) {
     case NS_MSG_STEP:
-        return take_step(agent->work, message);
+        return take_step(agent, message);
     case NS_MSG_ASSIGN:
         return take_assignment(agent, message);
     case NS_MSG_FORGET:
         g_hash_table_remove(agent->work->steps, &message->id);
         return true;
     case NS_MSG_KILL:
-        kill_attempt(agent, g_hash_table_lookup(agent->work->attempts, &message->id));
+    case NS_MSG_RECALL:
+        take_back(g_hash_table_lookup(agent->work->attempts, &message->id), message->type == NS_MSG_KILL);
         return true;
     default:
         return false;
@@ -251,23 +304,23 @@ void ns_work_forget_steps(NsAgent *agent)
     g_hash_table_remove_all(agent->work->steps);
 }
 
+static void save_late(void *id, void *attempt, void *unused)
+{
+    save_checkpoint(attempt);
+}
+
 void ns_work_renew(NsAgent *agent)
 {
-    for (Slot *slot = agent->work->slots; slot < agent->work->slots + agent->settings->cpus; slot++) {
-        if (!slot->attempt)
-            continue;
-        put_renewal(slot, g_byte_array_set_size(agent->work->scratch, 0));
-        ns_link_send_frames(slot->runner, ns_bytes_of_array(agent->work->scratch));
-    }
+    ns_slots_renew(agent->work->slots);
+    g_hash_table_foreach(agent->work->attempts, save_late, NULL);
     resume(agent);
 }
 
 void ns_work_stop_all(NsAgent *agent)
 {
-    while (agent->work->queue.head)
-        kill_attempt(agent, agent->work->queue.head->data);
-    for (uint32_t i = 0; i < agent->settings->cpus; i++)
-        kill_attempt(agent, agent->work->slots[i].attempt);
+    g_autoptr(GList) all = g_hash_table_get_values(agent->work->attempts);
+    for (const GList *each = all; each; each = each->next)
+        take_back(each->data, true);
 }
 
 bool ns_work_is_idle(const NsAgent *agent)
@@ -282,17 +335,12 @@ void ns_work_list(const NsAgent *agent, GByteArray *ids)
 
 void ns_work_start(NsAgent *agent)
 {
-    NsWork *work = agent->work = g_new(NsWork, 1);
-    *work = (NsWork){
+    static const NsSlotHandlers handlers = { on_ended, on_checkpointed };
+    agent->work = g_new(NsWork, 1);
+    *agent->work = (NsWork){
         .steps = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, release_step),
         .attempts = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_attempt),
-        .slots = g_new0(Slot, agent->settings->cpus),
-        .free_slots = g_ptr_array_new(),
-        .scratch = g_byte_array_new(),
+        .slots = ns_slots_new(agent, &handlers),
         .patience = ns_timer_new(agent->loop, check_patience, agent),
     };
-    for (uint32_t i = 0; i < agent->settings->cpus; i++) {
-        work->slots[i].agent = agent;
-        g_ptr_array_add(work->free_slots, &work->slots[i]);
-    }
 }

@@ -1,10 +1,13 @@
 libcommon_a_SOURCES = \
 	common/address.c common/address.h \
+	common/architecture.c common/architecture.h \
+	common/bundle.c common/bundle.h \
 	common/bytes.c common/bytes.h \
 	common/certificate.c common/certificate.h \
 	common/channel.c common/channel.h \
 	common/codec.c common/codec.h \
 	common/command.c common/command.h \
+	common/digest.c common/digest.h \
 	common/error.c common/error.h \
 	common/files.c common/files.h \
 	common/folder.c common/folder.h \
@@ -20,5 +23,7 @@ libcommon_a_SOURCES = \
 	common/shell.c common/shell.h \
 	common/tls.c common/tls.h \
 	common/token.c common/token.h \
+	common/transfer.c common/transfer.h \
+	common/tree.c common/tree.h \
 	common/units.c common/units.h \
 	common/wire.c common/wire.h

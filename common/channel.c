@@ -66,7 +66,7 @@ static bool fail_broken(ssize_t outcome, GError **error)
     return ns_fail_errno(error, NS_ERROR_NO_HEAD, "the connection broke");
 }
 
-bool ns_channel_write(NsChannel *channel, const void *data, size_t size, GError **error)
+static bool write_now(NsChannel *channel, const void *data, size_t size, GError **error)
 {
     for (size_t done = 0; done < size;) {
         ssize_t written = channel->transport->write(channel->context, (const char *)data + done, size - done);
@@ -80,9 +80,18 @@ bool ns_channel_write(NsChannel *channel, const void *data, size_t size, GError 
 
 bool ns_channel_flush(NsChannel *channel, GError **error)
 {
-    bool written = ns_channel_write(channel, channel->out->data, channel->out->len, error);
+    bool written = write_now(channel, channel->out->data, channel->out->len, error);
     g_byte_array_set_size(channel->out, 0);
     return written;
+}
+
+bool ns_channel_write(NsChannel *channel, const void *data, size_t size, GError **error)
+{
+    /* What is queued goes out with the start of a large write, and the rest is not copied. */
+    size_t copied = MIN(size, READ_AHEAD - MIN(channel->out->len, READ_AHEAD));
+    g_byte_array_append(channel->out, data, (guint)copied);
+    return copied == size || (ns_channel_flush(channel, error) &&
+                              write_now(channel, (const char *)data + copied, size - copied, error));
 }
 
 bool ns_channel_queue(NsChannel *channel, const NsMessage *message, GError **error)

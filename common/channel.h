@@ -41,6 +41,6 @@ bool ns_channel_has_input(const NsChannel *channel);
 bool ns_channel_send_data(NsChannel *channel, NsBytes data, GError **error);
 bool ns_channel_receive_data(NsChannel *channel, GByteArray *data, size_t limit, GError **error);
 
-/* Exactly `size` bytes, with no frame around them. */
+/* Exactly `size` bytes, with no frame around them. Writing queues, as above. */
 bool ns_channel_write(NsChannel *channel, const void *data, size_t size, GError **error);
 bool ns_channel_read(NsChannel *channel, void *data, size_t size, GError **error);

@@ -10,6 +10,11 @@ typedef struct {
     GString *values; /* NsTexts: what the latest placeholder stands for */
     NsShell *shell;  /* or NULL */
     bool replaced;
+    enum {
+        IN_COMMAND,
+        IN_PATH,
+        IN_PATTERN
+    } place;
 } Expansion;
 
 static bool is_name(const char *name, size_t length, const char *wanted)
@@ -37,7 +42,8 @@ static bool look_up_range(const Expansion *expansion, const char *name, size_t l
 {
     int64_t first = expansion->step->origin + (int64_t)expansion->subtask->first;
     int64_t count = (int64_t)expansion->subtask->count;
-    return (is_name(name, length, "first") && add_number(expansion->values, first)) ||
+    bool is_unit = expansion->place != IN_COMMAND && is_name(name, length, "unit");
+    return ((is_unit || is_name(name, length, "first")) && add_number(expansion->values, first)) ||
            (is_name(name, length, "last") && add_number(expansion->values, first + count - 1)) ||
            (is_name(name, length, "count") && add_number(expansion->values, count));
 }
@@ -120,15 +126,27 @@ static void put_text(const Expansion *expansion, const char *text, size_t length
         g_string_append_len(out, text, (gssize)length);
 }
 
+static void put_escaped(const char *value, GString *out)
+{
+    for (; *value; value++) {
+        if (strchr("*?[\\", *value))
+            g_string_append_c(out, '\\');
+        g_string_append_c(out, *value);
+    }
+}
+
 /* Several values become several words where the placeholder is a word by itself. */
 static void put_values(Expansion *expansion, bool alone, GString *out)
 {
     NsTexts values = ns_texts_of(expansion->values);
     NS_FOR_EACH_TEXT (value, values) {
         if (value != values.data)
-            put_text(expansion, alone && !expansion->shell ? "" : " ", 1, out);
+            put_text(expansion, alone && !expansion->shell && expansion->place == IN_COMMAND ? "" : " ", 1,
+                     out);
         if (expansion->shell)
             ns_shell_add_value(expansion->shell, value);
+        else if (expansion->place == IN_PATTERN)
+            put_escaped(value, out);
         else
             g_string_append(out, value);
     }
@@ -177,13 +195,33 @@ bool ns_command_expand(const NsStepSpec *step, const NsSubtask *subtask, GString
     return !shell || ns_shell_finish(shell, words);
 }
 
+static bool expand_alone(Expansion expansion, const char *word, GString *out)
+{
+    g_autoptr(GString) values = expansion.values = g_string_new(NULL);
+    g_autoptr(GString) unwanted = out ? NULL : g_string_new(NULL);
+    expand_word(&expansion, word, out ? g_string_truncate(out, 0) : unwanted);
+    return expansion.replaced;
+}
+
 bool ns_command_word_varies(const NsStepSpec *step, const char *word)
 {
-    g_autoptr(GString) values = g_string_new(NULL);
-    g_autoptr(GString) out = g_string_new(NULL);
-    Expansion expansion = { step, &(NsSubtask){ .count = 1 }, values, NULL, false };
-    expand_word(&expansion, word, out);
-    return expansion.replaced;
+    return expand_alone((Expansion){ step, &(NsSubtask){ .count = 1 } }, word, NULL);
+}
+
+void ns_command_expand_path(const NsStepSpec *step, const NsSubtask *subtask, const char *path, bool pattern,
+                            GString *expanded)
+{
+    expand_alone((Expansion){ step, subtask, .place = pattern ? IN_PATTERN : IN_PATH }, path, expanded);
+}
+
+bool ns_command_path_varies(const NsStepSpec *step, const char *path)
+{
+    return expand_alone((Expansion){ step, &(NsSubtask){ .count = 1 }, .place = IN_PATH }, path, NULL);
+}
+
+bool ns_command_path_has_unit(const NsStepSpec *step, const char *path)
+{
+    return step->kind == NS_STEP_RANGE && strstr(path, "{unit}");
 }
 
 void ns_command_find_braces(const char *word, GPtrArray *names)

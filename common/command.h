@@ -15,5 +15,14 @@ bool ns_command_expand(const NsStepSpec *step, const NsSubtask *subtask, GString
 /* Whether the word holds a placeholder of the step's kind. */
 bool ns_command_word_varies(const NsStepSpec *step, const char *word);
 
+/* The same two for a path, such as one of --in or --out, in which a range also has {unit}: the subtask's
+ * first. In a `pattern`, values are escaped so that they match only themselves. */
+void ns_command_expand_path(const NsStepSpec *step, const NsSubtask *subtask, const char *path, bool pattern,
+                            GString *expanded);
+bool ns_command_path_varies(const NsStepSpec *step, const char *path);
+
+/* Whether a path of a range stands for one path a unit. */
+bool ns_command_path_has_unit(const NsStepSpec *step, const char *path);
+
 /* Adds to `names` each text in braces that could be the name of a placeholder, as a new string. */
 void ns_command_find_braces(const char *word, GPtrArray *names);

@@ -1,9 +1,7 @@
 #include "common/files.h"
 
 #include <fcntl.h>
-#include <ftw.h>
 #include <linux/magic.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -38,16 +36,6 @@ bool ns_sync_folder(const char *path)
 {
     g_auto(NsFd) fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     return fd >= 0 && fsync(fd) == 0;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-    return remove(path) == 0 || errno == ENOENT ? 0 : -1;
-}
-
-bool ns_remove_tree(const char *path)
-{
-    return nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) == 0 || errno == ENOENT;
 }
 
 bool ns_save_private(const char *path, NsBytes content, GError **error)

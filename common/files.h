@@ -13,10 +13,9 @@ void ns_fd_close(NsFd *fd);
 int ns_fd_steal(NsFd *fd);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NsFd, ns_fd_close)
 
-/* These three return false with errno set. */
+/* Both return false with errno set. */
 bool ns_write_all(int fd, const void *data, size_t size);
 bool ns_sync_folder(const char *path);
-bool ns_remove_tree(const char *path); /* follows no link; a missing path is no error */
 
 /* Replaces the file atomically and durably. Only its owner can read it. */
 bool ns_save_private(const char *path, NsBytes content, GError **error);

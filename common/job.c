@@ -13,7 +13,9 @@ static const NsField *const job_fields =
 
 static const NsField *const step_fields =
     NS_FIELDS(STEP(kind), STEP(command), STEP(shell), STEP(units), STEP(origin), STEP(block), STEP(shape),
-              STEP(columns), STEP(retries), STEP(once), STEP(lease), STEP(max_output));
+              STEP(columns), STEP(retries), STEP(once), STEP(lease), STEP(max_output), STEP(sandbox),
+              STEP(inputs), STEP(heavy), STEP(unit_width), STEP(outputs), STEP(checkpoint),
+              STEP(architecture), STEP(profile.compute), STEP(profile.send), STEP(profile.give_back));
 
 static GBytes *encode(const NsField *fields, const void *spec)
 {
@@ -53,16 +55,30 @@ static bool is_sound(const NsStepSpec *spec)
     return spec->kind < NS_STEP_KINDS && spec->command.size && spec->units >= 1 &&
            spec->units <= NS_MAX_UNITS && spec->origin >= -NS_MAX_RANGE_END &&
            spec->origin <= NS_MAX_RANGE_END && spec->block <= NS_MAX_UNITS &&
-           spec->retries <= NS_MAX_RETRIES && (spec->lease == 0 || spec->lease >= NS_MIN_LEASE);
+           spec->retries <= NS_MAX_RETRIES && (spec->lease == 0 || spec->lease >= NS_MIN_LEASE) &&
+           spec->unit_width <= NS_MAX_UNIT_BUNDLES / spec->units && spec->profile.compute >= 0 &&
+           spec->profile.send >= 0 && spec->profile.give_back >= 0;
 }
 
 bool ns_step_spec_decode(NsBytes bytes, NsStepSpec *spec, GError **error)
 {
     if (!check_size(bytes, "the command", "put it in a script, or its values in --each-line", error))
         return false;
+    spec->unit_inputs = (NsBytes){ NULL, 0 };
     if (!ns_decode(bytes, step_fields, spec) || !is_sound(spec))
         return ns_fail(error, NS_ERROR_USAGE, "the step's description is malformed");
     return true;
+}
+
+NsBytes ns_step_unit_inputs(const NsStepSpec *spec, uint64_t first, uint64_t count)
+{
+    size_t row = (size_t)spec->unit_width * NS_BUNDLE_SIZE;
+    return (NsBytes){ row ? spec->unit_inputs.data + first * row : NULL, count * row };
+}
+
+bool ns_step_has_lease(const NsStepSpec *spec)
+{
+    return !spec->once && !spec->sandbox;
 }
 
 const char *ns_step_kind_name(NsStepKind kind)

@@ -4,6 +4,7 @@
  * views into their encoded bytes, which are what travels and what the head stores. */
 #pragma once
 
+#include "common/bundle.h"
 #include "common/codec.h"
 #include "common/error.h"
 #include "common/folder.h"
@@ -17,6 +18,7 @@
 #define NS_MAX_RETRIES 1000
 #define NS_MAX_NAME 100
 #define NS_MIN_LEASE 3.0
+#define NS_SANDBOX_PATH "/usr/local/bin:/usr/bin:/bin"
 #define NS_DEFAULT_MAX_OUTPUT (UINT64_C(64) << 30)
 
 typedef struct {
@@ -37,6 +39,11 @@ typedef enum {
     NS_STEP_KINDS
 } NsStepKind;
 
+/* How a unit's time divides between computing, sending inputs and returning outputs: kc, ks and kr. */
+typedef struct {
+    double compute, send, give_back;
+} NsProfile;
+
 typedef struct {
     NsStepKind kind;
     NsTexts command; /* words with placeholders */
@@ -50,6 +57,15 @@ typedef struct {
     bool once;
     double lease;        /* seconds, or 0 for the default rule */
     uint64_t max_output; /* bytes an attempt may print on each stream */
+    bool sandbox;        /* the rest is for sandboxed steps only */
+    NsBytes inputs;      /* the bundle that all units need, if any */
+    NsBytes heavy;       /* numbers: the key and the size of each of that bundle's largest blobs */
+    uint32_t unit_width; /* bundles that each unit has of its own */
+    NsTexts outputs;     /* patterns; with none, every new or changed file comes back */
+    const char *checkpoint;
+    const char *architecture; /* of the binaries that it ships, if any */
+    NsProfile profile;        /* as the user stated it, or zeros */
+    NsBytes unit_inputs;      /* the units' own bundles. They are not encoded, but travel beside the table. */
 } NsStepSpec;
 
 GBytes *ns_job_spec_encode(const NsJobSpec *spec);
@@ -58,6 +74,12 @@ GBytes *ns_step_spec_encode(const NsStepSpec *spec);
 /* Both check what they decode. The description lives as long as `bytes`. */
 bool ns_job_spec_decode(NsBytes bytes, NsJobSpec *spec, GError **error);
 bool ns_step_spec_decode(NsBytes bytes, NsStepSpec *spec, GError **error);
+
+/* The bundles that these units have of their own. */
+NsBytes ns_step_unit_inputs(const NsStepSpec *spec, uint64_t first, uint64_t count);
+
+/* Whether a runner must end an attempt when the head is out of reach. */
+bool ns_step_has_lease(const NsStepSpec *spec);
 
 const char *ns_step_kind_name(NsStepKind kind);
 

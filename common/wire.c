@@ -1,8 +1,9 @@
 #include "common/wire.h"
 
 #define F(member) NS_FIELD(NsMessage, member)
-#define PRINTED(stream) \
-    F(result.printed[stream].size), F(result.printed[stream].spooled), F(result.printed[stream].data)
+#define PART(part) \
+    F(result.parts[part].size), F(result.parts[part].spooled), F(result.parts[part].data), \
+        F(result.parts[part].files)
 
 static const NsField no_fields[] = { { NS_FIELD_END, 0 } };
 static const NsField id_only[] = { F(id), { NS_FIELD_END, 0 } };
@@ -13,29 +14,35 @@ static const NsField *const fields[NS_MSG_TYPES] = {
     [NS_MSG_DATA] = NS_FIELDS(F(data)),
     [NS_MSG_ENROL] = NS_FIELDS(F(enrol.protocol), F(enrol.secret), F(enrol.name)),
     [NS_MSG_ENROLLED] = NS_FIELDS(F(enrolled.certificate), F(enrolled.authority)),
-    [NS_MSG_HELLO] = NS_FIELDS(F(hello.protocol), F(hello.incarnation), F(hello.ended), F(hello.boot),
-                               F(hello.cpus), F(hello.sent), F(hello.attempts)),
+    [NS_MSG_HELLO] =
+        NS_FIELDS(F(hello.protocol), F(hello.incarnation), F(hello.ended), F(hello.boot), F(hello.cpus),
+                  F(hello.sent), F(hello.attempts), F(hello.architecture), F(hello.cached)),
     [NS_MSG_WELCOME] = NS_FIELDS(F(welcome.protocol), F(welcome.name), F(welcome.sent)),
-    [NS_MSG_BEAT] = NS_FIELDS(F(beat.sent), F(beat.round_trip)),
+    [NS_MSG_BEAT] = NS_FIELDS(F(beat.sent), F(beat.round_trip), F(beat.bandwidth), F(beat.hazard)),
     [NS_MSG_LEAVE] = no_fields,
     [NS_MSG_FAREWELL] = id_only,
     [NS_MSG_STEP] = NS_FIELDS(F(step.id), F(step.job), F(step.user), F(step.job_spec), F(step.step_spec)),
     [NS_MSG_FORGET] = id_only,
-    [NS_MSG_ASSIGN] = NS_FIELDS(F(assign.attempt), F(assign.step), F(assign.subtask.first),
-                                F(assign.subtask.count), F(assign.subtask.values), F(assign.patience)),
+    [NS_MSG_ASSIGN] =
+        NS_FIELDS(F(assign.attempt), F(assign.step), F(assign.subtask.first), F(assign.subtask.count),
+                  F(assign.subtask.values), F(assign.patience), F(assign.inputs), F(assign.first_of_many)),
     [NS_MSG_KILL] = id_only,
     [NS_MSG_UPLOADING] = id_only,
-    [NS_MSG_RESULT] = NS_FIELDS(F(result.attempt), F(result.outcome), F(result.status), F(result.elapsed),
-                                F(result.message), PRINTED(NS_STDOUT), PRINTED(NS_STDERR)),
+    [NS_MSG_RESULT] =
+        NS_FIELDS(F(result.attempt), F(result.outcome), F(result.status), F(result.elapsed),
+                  F(result.message), PART(NS_STDOUT), PART(NS_STDERR), PART(NS_FILES), PART(NS_CHECKPOINT),
+                  F(result.traffic.setup_time), F(result.traffic.send_time), F(result.traffic.return_time),
+                  F(result.traffic.sent), F(result.traffic.returned)),
     [NS_MSG_STORED] = id_only,
-    [NS_MSG_UPLOAD] = NS_FIELDS(F(upload.attempt), F(upload.stream), F(upload.size)),
+    [NS_MSG_UPLOAD] = NS_FIELDS(F(upload.attempt), F(upload.stream), F(upload.size), F(upload.serial)),
     [NS_MSG_OFFSET] = id_only,
     [NS_MSG_GREETING] = NS_FIELDS(F(greeting.protocol), F(greeting.remote)),
     [NS_MSG_SUBMIT] = NS_FIELDS(F(submit.key), F(submit.job_spec), F(submit.step_spec)),
     [NS_MSG_SUBMITTED] = id_only,
     [NS_MSG_QUERY] = NS_FIELDS(F(query.verb), F(query.job), F(query.number)),
     [NS_MSG_FOLLOW] = NS_FIELDS(F(follow.job), F(follow.from.unit), F(follow.from.offset),
-                                F(follow.streams[NS_STDOUT]), F(follow.streams[NS_STDERR]), F(follow.to_end)),
+                                F(follow.streams[NS_STDOUT]), F(follow.streams[NS_STDERR]), F(follow.to_end),
+                                F(follow.files), F(follow.again), F(follow.last_return)),
     [NS_MSG_PIECE] =
         NS_FIELDS(F(piece.next.unit), F(piece.next.offset), F(piece.label.first), F(piece.label.last),
                   F(piece.label.text), F(piece.stream), F(piece.data), F(piece.ends)),
@@ -45,7 +52,22 @@ static const NsField *const fields[NS_MSG_TYPES] = {
     [NS_MSG_PROGRESS] = NS_FIELDS(F(progress.next.unit), F(progress.next.offset), F(progress.final),
                                   F(progress.units), F(progress.done), F(progress.failed),
                                   F(progress.running), F(progress.remaining), F(progress.note)),
+    [NS_MSG_OFFER] = NS_FIELDS(F(offer.digests), F(offer.sizes)),
+    [NS_MSG_RETURN] = NS_FIELDS(F(returned.id), F(returned.label.first), F(returned.label.last),
+                                F(returned.label.text), F(returned.size), F(returned.folder)),
+    [NS_MSG_FETCH] = NS_FIELDS(F(fetch.step), F(fetch.digests), F(fetch.offsets)),
+    [NS_MSG_RESUME] = NS_FIELDS(F(resume.attempt), F(resume.version), F(resume.offset)),
+    [NS_MSG_BLOB] = NS_FIELDS(F(blob.size), F(blob.version)),
+    [NS_MSG_CACHE] = NS_FIELDS(F(cache.key), F(cache.present)),
+    [NS_MSG_RECALL] = id_only,
+    [NS_MSG_CHECKPOINT] = no_fields,
 };
+
+const char *ns_part_name(NsStream part)
+{
+    static const char *const names[NS_PARTS] = { "stdout", "stderr", "files", "checkpoint" };
+    return names[part];
+}
 
 void ns_wire_put(GByteArray *out, const NsMessage *message)
 {
@@ -64,15 +86,33 @@ size_t ns_wire_frame_size(const uint8_t *header)
     return MIN(GUINT32_FROM_LE(length), NS_MAX_FRAME) + NS_FRAME_HEADER;
 }
 
+static bool is_duration(double seconds)
+{
+    return seconds >= 0 && seconds < 1e10;
+}
+
+static bool is_one_each(NsBytes digests, NsBytes numbers)
+{
+    return digests.size == ns_numbers_count(numbers) * sizeof(NsDigest);
+}
+
 static bool is_in_range(const NsMessage *message)
 {
     switch (message->type) {
     case NS_MSG_REFUSAL:
         return message->refusal.code >= NS_ERROR_FAILED && message->refusal.code <= NS_ERROR_NO_HEAD;
     case NS_MSG_RESULT:
-        return message->result.outcome < NS_OUTCOMES && message->result.elapsed >= 0;
+        return message->result.outcome < NS_OUTCOMES && is_duration(message->result.elapsed) &&
+               is_duration(message->result.traffic.setup_time) &&
+               is_duration(message->result.traffic.send_time) &&
+               is_duration(message->result.traffic.return_time);
     case NS_MSG_UPLOAD:
-        return message->upload.stream < NS_STREAMS;
+
+        return message->upload.stream < NS_PARTS;
+    case NS_MSG_OFFER:
+        return is_one_each(message->offer.digests, message->offer.sizes);
+    case NS_MSG_FETCH:
+        return is_one_each(message->fetch.digests, message->fetch.offsets);
     case NS_MSG_PIECE:
         return message->piece.stream < NS_STREAMS;
     default:

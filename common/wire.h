@@ -18,11 +18,17 @@
 #define NS_SILENT_BEATS 10           /* beats missed before a link counts as dead */
 #define NS_RESULT_DELAY 0.01         /* seconds for which an agent with work queued gathers results */
 
+/* What an attempt leaves behind. The first NS_STREAMS are what it printed. */
 typedef enum {
     NS_STDOUT,
     NS_STDERR,
-    NS_STREAMS
+    NS_STREAMS,
+    NS_FILES = NS_STREAMS, /* an archive (see bundle.h) */
+    NS_CHECKPOINT,
+    NS_PARTS
 } NsStream;
+
+const char *ns_part_name(NsStream part);
 
 /* Any request may be answered by this. */
 typedef struct {
@@ -48,6 +54,8 @@ typedef struct {
     uint32_t cpus;
     double sent;      /* as in a beat */
     NsBytes attempts; /* numbers: all that the agent holds, in any state */
+    const char *architecture;
+    NsBytes cached; /* numbers: the keys of heavy blobs in its cache */
 } NsHello;
 
 typedef struct {
@@ -60,6 +68,8 @@ typedef struct {
 typedef struct {
     double sent;       /* on the agent's boot clock */
     double round_trip; /* of the beat before */
+    double bandwidth;  /* bytes a second in recent transfers, or 0 */
+    double hazard;     /* in the echo: the node's failures a second */
 } NsBeat;
 
 /* Sent on each link before the step's first assignment. */
@@ -72,14 +82,24 @@ typedef struct {
 typedef struct {
     uint64_t attempt, step;
     NsSubtask subtask;
-    double patience; /* seconds after which to return it if it has not started */
+    double patience;    /* seconds after which to return it if it has not started */
+    NsBytes inputs;     /* the bundles of its own units */
+    bool first_of_many; /* no try has failed, and another can follow */
 } NsAssignment;
 
 typedef struct {
-    uint64_t size; /* of all that was printed */
-    bool spooled;  /* it is in a file, which is uploaded before the result is sent */
-    NsBytes data;  /* otherwise: all of it, or the end of what is not kept */
-} NsPrinted;
+    uint64_t size;  /* of all that there was */
+    bool spooled;   /* it is in a file, which is uploaded before the result is sent */
+    NsBytes data;   /* otherwise: all of it, or the end of what is not kept */
+    uint64_t files; /* in an archive */
+} NsPart;
+
+/* What moving an attempt's data took, in seconds and bytes. */
+typedef struct {
+    double setup_time; /* the step's common inputs, which only a node's first attempt waits for */
+    double send_time, return_time;
+    uint64_t sent, returned;
+} NsTraffic;
 
 typedef struct {
     uint64_t attempt;
@@ -87,22 +107,54 @@ typedef struct {
     uint32_t status; /* as from wait(2) */
     double elapsed;
     const char *message; /* the cause, unless it succeeded */
-    NsPrinted printed[NS_STREAMS];
+    NsPart parts[NS_PARTS];
+    NsTraffic traffic;
 } NsResult;
 
-/* Answered by NS_MSG_OFFSET. The rest of the bytes follow, unframed, and then NS_MSG_DONE. */
+/* Answered by NS_MSG_OFFSET. The rest follows as a transfer (see transfer.h), answered by NS_MSG_DONE. */
 typedef struct {
     uint64_t attempt;
     NsStream stream;
     uint64_t size;
+    uint64_t serial; /* of a checkpoint among its attempt's, from 1 */
 } NsUpload;
+
+/* Each blob is answered in turn by NS_MSG_BLOB, and a transfer of it from the offset on. */
+typedef struct {
+    uint64_t step;
+    NsBytes digests; /* end to end */
+    NsBytes offsets; /* numbers */
+} NsFetch;
+
+/* Asks for the checkpoint of an attempt's subtask, and is answered in the same way. The transfer starts at
+ * `offset` if `version` is still the one at the head, and else at 0. */
+typedef struct {
+    uint64_t attempt, version, offset;
+} NsResume;
+
+typedef struct {
+    uint64_t size;
+    uint64_t version; /* of a checkpoint; 0 if there is none */
+} NsBlobHeader;
+
+typedef struct {
+    uint64_t key; /* of a heavy blob */
+    bool present;
+} NsCacheNews;
 
 typedef struct {
     uint32_t protocol;
     bool remote; /* the pool may have nodes on other machines */
 } NsGreeting;
 
-/* The table of values follows as NS_MSG_DATA, and then NS_MSG_DONE. */
+/* Blobs that a job about to be submitted needs. NS_MSG_DATA answers with a byte for each, which is 1 if the
+ * head lacks it. Those follow as transfers. */
+typedef struct {
+    NsBytes digests; /* end to end */
+    NsBytes sizes;   /* numbers */
+} NsOffer;
+
+/* The table of values follows as NS_MSG_DATA up to an NS_MSG_DONE, and then so do the units' own bundles. */
 typedef struct {
     uint64_t key; /* random; sending it again finds the same job */
     NsBytes job_spec, step_spec;
@@ -125,7 +177,10 @@ typedef struct {
     uint64_t job;
     NsCursor from;
     bool streams[NS_STREAMS];
-    bool to_end; /* or only what is there now */
+    bool to_end;          /* or only what is there now */
+    bool files;           /* that have not been fetched */
+    bool again;           /* and those that have */
+    uint64_t last_return; /* that the client has had */
 } NsFollow;
 
 /* A subtask as its user knows it. */
@@ -147,6 +202,14 @@ typedef struct {
     NsLabel label;
     const char *node, *message;
 } NsFailure;
+
+/* The files that one subtask made. `size` bytes of archive follow, unframed. */
+typedef struct {
+    uint64_t id; /* rises in the order in which they were stored */
+    NsLabel label;
+    uint64_t size;
+    const char *folder; /* that the job was submitted from */
+} NsReturn;
 
 typedef struct {
     NsCursor next;
@@ -187,6 +250,15 @@ typedef enum {
     NS_MSG_PIECE,
     NS_MSG_FAILURE,
     NS_MSG_PROGRESS,
+    /* For sandboxed jobs. */
+    NS_MSG_OFFER,
+    NS_MSG_RETURN,
+    NS_MSG_FETCH,
+    NS_MSG_RESUME,
+    NS_MSG_BLOB,
+    NS_MSG_CACHE,
+    NS_MSG_RECALL,     /* id: an attempt to hand back, unless it has started */
+    NS_MSG_CHECKPOINT, /* from a runner, which has put a checkpoint into the spool */
     NS_MSG_TYPES
 } NsMessageType;
 
@@ -212,6 +284,12 @@ typedef struct {
         NsPiece piece;
         NsFailure failure;
         NsProgress progress;
+        NsOffer offer;
+        NsReturn returned;
+        NsFetch fetch;
+        NsResume resume;
+        NsBlobHeader blob;
+        NsCacheNews cache;
     };
 } NsMessage;
 

@@ -2,19 +2,25 @@ libdaemon_a_SOURCES = \
 	daemon/acceptor.c daemon/acceptor.h \
 	daemon/attempts.c daemon/attempts.h \
 	daemon/authority.c daemon/authority.h \
+	daemon/bulk.c daemon/bulk.h \
 	daemon/clients.c daemon/clients.h \
+	daemon/collector.c daemon/collector.h \
 	daemon/control.c \
 	daemon/database.c daemon/database.h \
+	daemon/downloads.c \
 	daemon/endpoint.c daemon/endpoint.h \
 	daemon/follow.c \
 	daemon/head.c daemon/head.h \
+	daemon/intake.c daemon/intake.h \
 	daemon/job.c daemon/job.h \
 	daemon/jobs.c daemon/jobs.h \
 	daemon/ledger.c daemon/ledger.h \
 	daemon/listener.c daemon/listener.h \
 	daemon/members.c daemon/members.h \
 	daemon/nodes.c \
+	daemon/paths.c daemon/paths.h \
 	daemon/progress.c daemon/progress.h \
+	daemon/returns.c daemon/returns.h \
 	daemon/schema.c daemon/schema.h \
 	daemon/session.c daemon/session.h \
 	daemon/store.c daemon/store.h \

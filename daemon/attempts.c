@@ -1,7 +1,7 @@
 #include "daemon/attempts.h"
 
 #include "common/files.h"
-#include "daemon/uploads.h"
+#include "daemon/paths.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -17,7 +17,7 @@ NsEnded ns_ended_read(NsRows *rows, GStringChunk *keep)
     ended.node = g_string_chunk_insert(keep, ns_rows_text(rows));
     ended.result.message = g_string_chunk_insert(keep, ns_rows_text(rows));
     for (NsStream stream = 0; stream < NS_STREAMS; stream++) {
-        NsPrinted *printed = &ended.result.printed[stream];
+        NsPart *printed = &ended.result.parts[stream];
         printed->size = ns_rows_int(rows);
         printed->spooled = ns_rows_int(rows);
         printed->data = ns_rows_blob(rows);
@@ -30,14 +30,14 @@ NsEnded ns_ended_read(NsRows *rows, GStringChunk *keep)
 
 uint64_t ns_ended_kept_from(const NsEnded *ended, NsStream stream)
 {
-    const NsPrinted *printed = &ended->result.printed[stream];
+    const NsPart *printed = &ended->result.parts[stream];
     return printed->spooled ? 0 : printed->size - printed->data.size;
 }
 
 bool ns_ended_fetch(const NsClient *client, const NsJob *job, const NsEnded *ended, NsStream stream,
                     uint64_t offset, size_t size, GByteArray *buffer, GError **error)
 {
-    const NsPrinted *printed = &ended->result.printed[stream];
+    const NsPart *printed = &ended->result.parts[stream];
     g_byte_array_set_size(buffer, (guint)size);
     if (!size)
         return true;
@@ -45,7 +45,7 @@ bool ns_ended_fetch(const NsClient *client, const NsJob *job, const NsEnded *end
         memcpy(buffer->data, printed->data.data + (offset - ns_ended_kept_from(ended, stream)), size);
         return true;
     }
-    g_autofree char *path = ns_uploads_path(client->head, job->id, ended->result.attempt, stream);
+    g_autofree char *path = ns_path_of_part(client->head, job->id, ended->result.attempt, stream);
     g_auto(NsFd) fd = open(path, O_RDONLY | O_CLOEXEC);
     ssize_t count = fd < 0 ? -1 : pread(fd, buffer->data, size, (off_t)offset);
     if (count < 0)

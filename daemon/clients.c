@@ -9,7 +9,6 @@
 
 #define MOST_CLIENTS 2048
 #define MOST_CLIENTS_OF_USER 512
-#define REQUEST_TIME 60 /* seconds */
 
 typedef struct {
     NsHead *head;
@@ -30,30 +29,8 @@ static const struct {
 } queries[] = {
     { "status", ns_answer_status }, { "jobs", ns_answer_jobs },     { "why", ns_answer_why },
     { "nodes", ns_answer_nodes },   { "cancel", ns_answer_cancel }, { "retry", ns_answer_retry },
-    { "token", ns_answer_token },
+    { "token", ns_answer_token },   { "delete", ns_answer_delete }, { "fetched", ns_answer_fetched },
 };
-
-typedef struct {
-    NsHead *head;
-    NsCallback change;
-    void *data;
-    NsGate durable;
-} Change;
-
-static void make_change(void *data)
-{
-    Change *change = data;
-    change->change(change->data);
-    ns_head_react(change->head, NULL);
-    ns_store_after(change->head->store, ns_gate_open, &change->durable);
-}
-
-void ns_client_commit(const NsClient *client, NsCallback change, void *data)
-{
-    Change call = { client->head, change, data, { 0 } };
-    ns_loop_post(client->head->loop, make_change, &call);
-    ns_gate_wait(&call.durable);
-}
 
 static uint64_t find_id(const NsClient *client, const char *name)
 {
@@ -116,12 +93,16 @@ static bool answer_query(const NsClient *client, const NsQuery *query, GError **
     return ns_fail(error, NS_ERROR_USAGE, "the head does not know this command; upgrade nsplannerd");
 }
 
-static bool serve_request(const NsClient *client, GError **error)
+static bool serve_request(NsClient *client, GError **error)
 {
     NsMessage message;
     if (!ns_channel_receive(client->channel, &message, error))
         return false;
     switch (message.type) {
+    case NS_MSG_OFFER:
+        if (!client->intake)
+            client->intake = ns_intake_new(client->head, client->uid);
+        return ns_intake_take(client->intake, client->channel, client->reader, &message.offer, error);
     case NS_MSG_SUBMIT:
         return ns_client_submit(client, &message.submit, error);
     case NS_MSG_FOLLOW:
@@ -161,6 +142,7 @@ static void serve(void *data, void *unused)
     if (client->reader && ns_channel_send(client->channel, &message, &error))
         while (serve_request(client, &error)) {
         }
+    g_clear_pointer(&client->intake, ns_intake_free);
     message = ns_wire_refusal(error);
     ns_channel_send(client->channel, &message, NULL);
     if (client->reader)
@@ -176,8 +158,7 @@ static void on_accept(void *data, int fd)
         close(fd);
         return;
     }
-    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ .tv_sec = REQUEST_TIME },
-               sizeof(struct timeval));
+
     Connection *connection = g_new(Connection, 1);
     *connection = (Connection){ clients,
                                 { clients->head, ns_channel_new(fd), fd, NULL, peer.uid,

@@ -3,6 +3,7 @@
 
 #include "common/channel.h"
 #include "common/json.h"
+#include "daemon/intake.h"
 #include "daemon/jobs.h"
 
 typedef struct {
@@ -12,21 +13,19 @@ typedef struct {
     NsDatabase *reader;
     uid_t uid;
     bool administrator; /* root, or the head's own user */
+    NsIntake *intake;   /* the inputs offered so far, or NULL */
 } NsClient;
 
 bool ns_clients_start(NsHead *head, GError **error);
-
-/* Runs the change on the loop, and returns when it is durable. */
-void ns_client_commit(const NsClient *client, NsCallback change, void *data);
 
 /* The job with this id, name or "last", if the client may see it. */
 NsJob *ns_client_find_job(const NsClient *client, const char *name, bool with_table, GError **error);
 
 /* The requests. Each answers on the client's channel, unless it fails. */
-bool ns_client_submit(const NsClient *client, const NsSubmission *request, GError **error);
+bool ns_client_submit(NsClient *client, const NsSubmission *request, GError **error);
 bool ns_client_follow(const NsClient *client, const NsFollow *request, GError **error);
 
 /* The queries. Each returns its answer, or NULL. */
 typedef json_object *NsAnswer(const NsClient *client, const NsQuery *query, GError **error);
 NsAnswer ns_answer_status, ns_answer_jobs, ns_answer_why, ns_answer_nodes;
-NsAnswer ns_answer_cancel, ns_answer_retry, ns_answer_token;
+NsAnswer ns_answer_cancel, ns_answer_retry, ns_answer_delete, ns_answer_fetched, ns_answer_token;

@@ -1,8 +1,13 @@
-/* The queries that change something: cancel, retry and token. Each answers once that is durable. */
+/* The queries that change something: cancel, retry, delete and token. Each answers once that is durable. */
+#include "common/quantity.h"
 #include "daemon/authority.h"
-#include "daemon/clients.h"
+#include "daemon/collector.h"
+#include "daemon/progress.h"
 
 #include <inttypes.h>
+
+/* Only `retry` and `delete` change a job that is not live, so one at a time keeps what each reads current. */
+static GMutex one_at_a_time;
 
 typedef struct {
     NsHead *head;
@@ -24,7 +29,7 @@ json_object *ns_answer_cancel(const NsClient *client, const NsQuery *query, GErr
     g_autoptr(NsJob) job = ns_client_find_job(client, query->job, false, error);
     if (!job)
         return NULL;
-    ns_client_commit(client, cancel, &(Order){ .head = client->head, .job = job });
+    ns_head_commit(client->head, cancel, &(Order){ .head = client->head, .job = job });
     return ns_answer_status(client, query, error);
 }
 
@@ -56,28 +61,60 @@ static bool retry_alone(const NsClient *client, NsJob *job, bool forced, GError 
                        "job %" PRIu64 " was submitted with --once, and the units that are not done "
                        "have been started; --force starts them again",
                        job->id);
-    ns_client_commit(client, retry, &order);
+    ns_head_commit(client->head, retry, &order);
     if (order.live)
         return true;
     g_autoptr(NsStepRecord) record = order.record = ns_job_load_record(client->reader, job);
     if (!ns_database_check(client->reader, error))
         return false;
-    ns_client_commit(client, retry, &order);
+    ns_head_commit(client->head, retry, &order);
     return true;
 }
 
 /* The query's number forces a retry under --once. */
 json_object *ns_answer_retry(const NsClient *client, const NsQuery *query, GError **error)
 {
-    /* Only a retry can change a job that is not live, so one at a time keeps what it reads current. */
-    static GMutex one_at_a_time;
-    g_autoptr(NsJob) job = ns_client_find_job(client, query->job, true, error);
-    if (!job)
-        return NULL;
     g_mutex_lock(&one_at_a_time);
-    bool retried = retry_alone(client, job, query->number, error);
+    g_autoptr(NsJob) job = ns_client_find_job(client, query->job, true, error);
+    bool retried = job && retry_alone(client, job, query->number, error);
     g_mutex_unlock(&one_at_a_time);
     return retried ? ns_answer_status(client, query, error) : NULL;
+}
+
+static void delete_unless_live(void *data)
+{
+    Order *order = data;
+    order->live = ns_jobs_with_id(order->head, order->job->id) != NULL;
+    if (!order->live)
+        ns_jobs_delete(order->head, order->job);
+}
+
+static bool delete_alone(const NsClient *client, NsJob *job, bool forced, GError **error)
+{
+    NsStanding standing = ns_job_load_standing(client->reader, job);
+    Order order = { .head = client->head, .job = job };
+    if (standing.state == NS_STATE_ACTIVE)
+        return ns_fail(error, NS_ERROR_USAGE, "job %" PRIu64 " has not ended; cancel it first", job->id);
+    if (standing.kept_files && !forced)
+        return ns_fail(error, NS_ERROR_USAGE,
+                       "job %" PRIu64 " has %s returned file%s that nobody has fetched; fetch "
+                       "them, or give --force",
+                       job->id, ns_count_text(standing.kept_files).text, ns_plural(standing.kept_files));
+    ns_head_commit(client->head, delete_unless_live, &order);
+    ns_collector_wake(client->head);
+    return !order.live || ns_fail(error, NS_ERROR_FAILED,
+                                  "job %" PRIu64 " has subtasks that are still stopping; try again", job->id);
+}
+
+/* The query's number allows the loss of files that were never fetched. */
+json_object *ns_answer_delete(const NsClient *client, const NsQuery *query, GError **error)
+{
+    g_mutex_lock(&one_at_a_time);
+    g_autoptr(NsJob) job = ns_client_find_job(client, query->job, false, error);
+    g_autoptr(json_object) answer = job ? ns_describe_job(client, job) : NULL;
+    bool deleted = job && delete_alone(client, job, query->number, error);
+    g_mutex_unlock(&one_at_a_time);
+    return deleted ? g_steal_pointer(&answer) : NULL;
 }
 
 typedef struct {
@@ -106,6 +143,6 @@ json_object *ns_answer_token(const NsClient *client, const NsQuery *query, GErro
         return NULL;
     }
     TokenOrder order = { client->head, (double)query->number / 1000, json_object_new_object() };
-    ns_client_commit(client, make_token, &order);
+    ns_head_commit(client->head, make_token, &order);
     return order.answer;
 }

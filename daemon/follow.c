@@ -3,6 +3,7 @@
 #include "common/host.h"
 #include "daemon/attempts.h"
 #include "daemon/progress.h"
+#include "daemon/returns.h"
 #include "daemon/watches.h"
 
 #include <inttypes.h>
@@ -55,7 +56,7 @@ static void read_page(Follower *follower, bool *full)
             return;
         g_array_append_val(follower->page, ended);
         next = ended.end;
-        bytes += ended.result.printed[NS_STDOUT].data.size + ended.result.printed[NS_STDERR].data.size;
+        bytes += ended.result.parts[NS_STDOUT].data.size + ended.result.parts[NS_STDERR].data.size;
         *full = follower->page->len == PAGE_ROWS || bytes >= PAGE_BYTES;
     }
 }
@@ -74,7 +75,7 @@ static bool send_stream(Follower *follower, const NsEnded *ended, NsStream strea
                         GError **error)
 {
     NsCursor *cursor = &follower->request.from;
-    uint64_t size = ended->result.printed[stream].size;
+    uint64_t size = ended->result.parts[stream].size;
     uint64_t offset =
         MAX(cursor->offset > base ? cursor->offset - base : 0, ns_ended_kept_from(ended, stream));
     while (offset < size) {
@@ -106,7 +107,7 @@ static bool send_subtask(Follower *follower, const NsEnded *ended, GError **erro
     if (request->streams[NS_STDOUT] && succeeded && !send_stream(follower, ended, NS_STDOUT, 0, error))
         return false;
     if (request->streams[NS_STDERR] &&
-        !send_stream(follower, ended, NS_STDERR, ended->result.printed[NS_STDOUT].size, error))
+        !send_stream(follower, ended, NS_STDERR, ended->result.parts[NS_STDOUT].size, error))
         return false;
     request->from = (NsCursor){ ended->end, 0 };
     if (succeeded)
@@ -133,7 +134,8 @@ static bool catch_up(Follower *follower, GError **error)
             if (!send_subtask(follower, &g_array_index(follower->page, NsEnded, i), error))
                 return false;
     }
-    return ns_channel_flush(follower->client->channel, error);
+    return ns_returns_send(follower->client, follower->job, &follower->request, error) &&
+           ns_channel_flush(follower->client->channel, error);
 }
 
 static bool send_progress(const Follower *follower, GError **error)

@@ -3,7 +3,9 @@
 #include "common/files.h"
 #include "common/host.h"
 #include "daemon/authority.h"
+#include "daemon/bulk.h"
 #include "daemon/clients.h"
+#include "daemon/collector.h"
 #include "daemon/ledger.h"
 #include "daemon/listener.h"
 #include "daemon/session.h"
@@ -33,7 +35,7 @@ NsRows *ns_head_query_setting(NsDatabase *reader, const char *name)
     return ns_database_query(reader, "SELECT value FROM settings WHERE name = ?", NS_VALUES(NS_TEXT(name)));
 }
 
-static double read_number(NsDatabase *reader, const char *name)
+double ns_head_read_number(NsDatabase *reader, const char *name)
 {
     g_autoptr(NsRows) rows = ns_head_query_setting(reader, name);
     return ns_rows_next(rows) ? ns_rows_real(rows) : 0;
@@ -44,6 +46,28 @@ void ns_head_react(NsHead *head, const NsResult *result)
     ns_ledger_apply(head, result);
     if (!ns_timer_is_set(head->turn))
         ns_timer_set(head->turn, 0);
+}
+
+typedef struct {
+    NsHead *head;
+    NsCallback change;
+    void *data;
+    NsGate durable;
+} Change;
+
+static void make_change(void *data)
+{
+    Change *change = data;
+    change->change(change->data);
+    ns_head_react(change->head, NULL);
+    ns_store_after(change->head->store, ns_gate_open, &change->durable);
+}
+
+void ns_head_commit(NsHead *head, NsCallback change, void *data)
+{
+    Change call = { head, change, data, { 0 } };
+    ns_loop_post(head->loop, make_change, &call);
+    ns_gate_wait(&call.durable);
 }
 
 bool ns_head_is_observing(const NsHead *head)
@@ -111,12 +135,13 @@ static void on_stop(void *data)
 
 static bool restore(NsHead *head, NsDatabase *reader, const NsHeadOptions *options, GError **error)
 {
-    uint64_t epoch = (uint64_t)read_number(reader, "epoch") + 1;
+    uint64_t epoch = (uint64_t)ns_head_read_number(reader, "epoch") + 1;
     ns_head_save_setting(head, "epoch", NS_INT(epoch));
-    head->alive = read_number(reader, "alive");
+    head->alive = ns_head_read_number(reader, "alive");
     head->planner = ns_planner_new(epoch << EPOCH_SHIFT | 1);
     head->ledger = ns_ledger_new();
     head->watches = ns_watches_new();
+    ns_bulk_start(head);
     ns_members_restore(head, reader);
     if (!ns_jobs_restore(head, reader, error) || !ns_authority_restore(head, reader, error) ||
         !ns_uploads_start(head, error) || !ns_listener_start(head, reader, options, error) ||
@@ -150,7 +175,8 @@ bool ns_head_run(const NsHeadOptions *options, GError **error)
     head.beat = ns_timer_new(head.loop, on_beat, &head);
     head.store = ns_store_open(head.folder, head.loop, on_committed, &head, error);
     g_autoptr(NsDatabase) reader = head.store ? ns_store_borrow_reader(head.store, error) : NULL;
-    if (!reader || !restore(&head, reader, options, error) || !ns_clients_start(&head, error))
+    if (!reader || !restore(&head, reader, options, error) ||
+        !ns_collector_start(&head, options->keep_content, error) || !ns_clients_start(&head, error))
         return false;
     ns_store_return_reader(head.store, g_steal_pointer(&reader));
     head.last_beat = ns_head_now(&head);

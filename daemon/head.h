@@ -1,7 +1,7 @@
 /* The head: the planner, its store, and the parts that connect them to agents and users.
  *
- * The loop owns all of it. Threads that serve users and uploads reach it through ns_loop_call, and may use
- * only `folder`, `loop`, `remote`, `watches` and the store's readers directly. */
+ * The loop owns all of it. Other threads reach it through ns_loop_call and ns_head_commit, and may use only
+ * `folder`, `loop`, `remote`, `watches`, `collector`, the clock and the store's readers directly. */
 #pragma once
 
 #include "common/wire.h"
@@ -9,6 +9,7 @@
 #include "planner/planner.h"
 
 typedef struct NsAuthority NsAuthority;
+typedef struct NsCollector NsCollector;
 typedef struct NsMembers NsMembers;
 typedef struct NsJobs NsJobs;
 typedef struct NsLedger NsLedger;
@@ -17,8 +18,9 @@ typedef struct NsWatches NsWatches;
 
 typedef struct {
     char *folder;
-    char *listen;     /* or NULL */
-    char **advertise; /* or NULL */
+    char *listen;        /* or NULL */
+    char **advertise;    /* or NULL */
+    double keep_content; /* seconds */
 } NsHeadOptions;
 
 typedef struct {
@@ -32,6 +34,8 @@ typedef struct {
     NsLedger *ledger;
     NsUploads *uploads;
     NsWatches *watches;
+    NsCollector *collector;
+    GThreadPool *bulk;
     GQueue sessions;
     char **addresses; /* at which agents can reach it */
     int remote;       /* atomic: the pool may have nodes on other machines */
@@ -52,6 +56,9 @@ double ns_head_now(const NsHead *head);
  * the store commit soon. `result` is what the event was about, if it was a result. */
 void ns_head_react(NsHead *head, const NsResult *result);
 
+/* For other threads: runs the change on the loop, and returns when it is durable. */
+void ns_head_commit(NsHead *head, NsCallback change, void *data);
+
 /* False while the head is stopping or has just been stalled: what it sees then is not the nodes' fault. */
 bool ns_head_is_observing(const NsHead *head);
 
@@ -59,3 +66,6 @@ void ns_head_save_setting(NsHead *head, const char *name, NsValue value);
 
 /* The rows hold the value, or are empty. */
 NsRows *ns_head_query_setting(NsDatabase *reader, const char *name);
+
+/* 0 if it is not set. */
+double ns_head_read_number(NsDatabase *reader, const char *name);

@@ -3,20 +3,29 @@
 #include <inttypes.h>
 #include <math.h>
 
-NsJob *ns_job_new(uid_t uid, const char *user, NsBytes job_spec, NsBytes step_spec, GBytes *table,
-                  GError **error)
+NsJob *ns_job_new(uid_t uid, const char *user, NsBytes job_spec, NsBytes step_spec, GError **error)
 {
     g_autoptr(NsJob) job = g_atomic_rc_box_new0(NsJob);
     job->uid = uid;
     job->user = g_strdup(user);
     job->job_bytes = g_bytes_new(job_spec.data, job_spec.size);
     job->step_bytes = g_bytes_new(step_spec.data, step_spec.size);
-    job->table = table ? g_bytes_ref(table) : NULL;
+
     if (!ns_job_spec_decode(ns_bytes_of(job->job_bytes), &job->job_spec, error) ||
-        !ns_step_spec_decode(ns_bytes_of(job->step_bytes), &job->step_spec, error) ||
-        (table && !(job->units = ns_units_new(&job->step_spec, table, error))))
+        !ns_step_spec_decode(ns_bytes_of(job->step_bytes), &job->step_spec, error))
         return NULL;
     return g_steal_pointer(&job);
+}
+
+bool ns_job_take_tables(NsJob *job, GBytes *table, GBytes *unit_inputs, GError **error)
+{
+    NsStepSpec *spec = &job->step_spec;
+    job->table = g_bytes_ref(table);
+    job->unit_inputs = g_bytes_ref(unit_inputs);
+    spec->unit_inputs = ns_bytes_of(unit_inputs);
+    if (spec->unit_inputs.size != spec->units * spec->unit_width * NS_BUNDLE_SIZE)
+        return ns_fail(error, NS_ERROR_USAGE, "the units' inputs do not match the step");
+    return (job->units = ns_units_new(spec, table, error)) != NULL;
 }
 
 NsJob *ns_job_ref(NsJob *job)
@@ -29,6 +38,7 @@ static void clear_job(void *data)
     NsJob *job = data;
     g_clear_pointer(&job->units, ns_units_free);
     g_clear_pointer(&job->table, g_bytes_unref);
+    g_clear_pointer(&job->unit_inputs, g_bytes_unref);
     g_bytes_unref(job->job_bytes);
     g_bytes_unref(job->step_bytes);
     g_free(job->user);
@@ -43,7 +53,8 @@ NsJob *ns_job_load(NsDatabase *reader, uint64_t id, bool with_table, GError **er
 {
     g_autoptr(NsRows) rows = ns_database_query(
         reader,
-        "SELECT steps.id, uid, user, jobs.spec, step_specs.spec, iif(?2, unit_values, NULL)"
+        "SELECT steps.id, uid, user, jobs.spec, step_specs.spec, iif(?2, unit_values, NULL),"
+        " iif(?2, unit_inputs, NULL)"
         " FROM jobs JOIN steps ON job = jobs.id JOIN step_specs ON step = steps.id WHERE jobs.id = ?1",
         NS_VALUES(NS_INT(id), NS_INT(with_table)));
     if (!ns_rows_next(rows)) {
@@ -56,29 +67,33 @@ NsJob *ns_job_load(NsDatabase *reader, uint64_t id, bool with_table, GError **er
     const char *user = ns_rows_text(rows);
     NsBytes job_spec = ns_rows_blob(rows);
     NsBytes step_spec = ns_rows_blob(rows);
-    g_autoptr(GBytes) table = with_table ? ns_rows_copy_blob(rows) : NULL;
-    NsJob *job = ns_job_new(uid, user, job_spec, step_spec, table, error);
-    if (!job) {
+    g_autoptr(GBytes) table = ns_rows_copy_blob(rows);
+    g_autoptr(GBytes) unit_inputs = ns_rows_copy_blob(rows);
+    g_autoptr(NsJob) job = ns_job_new(uid, user, job_spec, step_spec, error);
+    if (!job || (with_table && !ns_job_take_tables(job, table, unit_inputs, error))) {
         g_prefix_error(error, "job %" PRIu64 " in the database: ", id);
         return NULL;
     }
     job->id = id;
     job->step = step;
-    return job;
+    return g_steal_pointer(&job);
 }
 
 NsStanding ns_job_load_standing(NsDatabase *reader, const NsJob *job)
 {
-    NsStanding standing = { .started = NAN, .finished = NAN };
-    g_autoptr(NsRows) rows =
-        ns_database_query(reader, "SELECT state, done, failed, started, finished FROM steps WHERE id = ?",
-                          NS_VALUES(NS_INT(job->step)));
+    NsStanding standing = { NS_STATE_CANCELLED, .started = NAN, .finished = NAN };
+    g_autoptr(NsRows) rows = ns_database_query(
+        reader,
+        "SELECT state, done, failed, started, finished, kept_files, kept_bytes FROM steps WHERE id = ?",
+        NS_VALUES(NS_INT(job->step)));
     if (ns_rows_next(rows)) {
         standing.state = (NsStepState)ns_rows_int(rows);
         standing.done = ns_rows_int(rows);
         standing.failed = ns_rows_int(rows);
         standing.started = ns_rows_real(rows);
         standing.finished = ns_rows_real(rows);
+        standing.kept_files = ns_rows_int(rows);
+        standing.kept_bytes = ns_rows_int(rows);
     }
     return standing;
 }
@@ -99,19 +114,28 @@ static void load_spans(NsDatabase *reader, NsStepId step, NsStepRecord *record)
     }
 }
 
+NsShare ns_share_read(NsRows *rows)
+{
+    NsShare share = { .step = ns_rows_int(rows) };
+    share.node = (NsNodeId)ns_rows_int(rows);
+    share.subtasks = ns_rows_int(rows);
+    share.units = ns_rows_int(rows);
+    share.seconds = ns_rows_real(rows);
+    share.startup = ns_rows_real(rows);
+    share.per_unit = ns_rows_real(rows);
+    share.send_time = ns_rows_real(rows);
+    share.return_time = ns_rows_real(rows);
+    share.sent = ns_rows_int(rows);
+    share.returned = ns_rows_int(rows);
+    return share;
+}
+
 static void load_shares(NsDatabase *reader, NsStepId step, GArray *shares)
 {
     g_autoptr(NsRows) rows = ns_database_query(
-        reader, "SELECT node, subtasks, units, seconds, startup, per_unit FROM shares WHERE step = ?",
-        NS_VALUES(NS_INT(step)));
+        reader, "SELECT " NS_SHARE_COLUMNS " FROM shares WHERE step = ?", NS_VALUES(NS_INT(step)));
     while (ns_rows_next(rows)) {
-        NsShare share = { .step = step };
-        share.node = (NsNodeId)ns_rows_int(rows);
-        share.subtasks = ns_rows_int(rows);
-        share.units = ns_rows_int(rows);
-        share.seconds = ns_rows_real(rows);
-        share.startup = ns_rows_real(rows);
-        share.per_unit = ns_rows_real(rows);
+        NsShare share = ns_share_read(rows);
         g_array_append_val(shares, share);
     }
 }

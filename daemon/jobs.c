@@ -88,8 +88,8 @@ bool ns_jobs_restore(NsHead *head, NsDatabase *reader, GError **error)
         .by_id = g_hash_table_new(g_int64_hash, g_int64_equal),
         .by_step = g_hash_table_new(g_int64_hash, g_int64_equal),
         .changed = g_ptr_array_new(),
-        .last_job = ns_database_int(reader, "SELECT max(id) FROM jobs", NS_NO_VALUES),
-        .last_step = ns_database_int(reader, "SELECT max(id) FROM steps", NS_NO_VALUES),
+        .last_job = (uint64_t)ns_head_read_number(reader, "last job"),
+        .last_step = (uint64_t)ns_head_read_number(reader, "last step"),
     };
     g_autoptr(GHashTable) assignments = load_assignments(head, reader);
     g_autoptr(NsRows) rows =
@@ -114,16 +114,30 @@ void ns_jobs_submit(NsHead *head, NsJob *job, uint64_t key)
 {
     job->id = ++head->jobs->last_job;
     job->step = ++head->jobs->last_step;
+    ns_head_save_setting(head, "last job", NS_INT(job->id));
+    ns_head_save_setting(head, "last step", NS_INT(job->step));
     ns_store_write(head->store, "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?)",
                    NS_VALUES(NS_INT(job->id), NS_INT(key), NS_INT(job->uid), NS_TEXT(job->user),
                              NS_TEXT(job->job_spec.name), NS_REAL(ns_head_now(head)),
                              NS_SHARED(job->job_bytes)));
     ns_store_write(head->store, "INSERT INTO steps (id, job) VALUES (?, ?)",
                    NS_VALUES(NS_INT(job->step), NS_INT(job->id)));
-    ns_store_write(head->store, "INSERT INTO step_specs VALUES (?, ?, ?)",
-                   NS_VALUES(NS_INT(job->step), NS_SHARED(job->step_bytes), NS_SHARED(job->table)));
+    ns_store_write(head->store, "INSERT INTO step_specs VALUES (?, ?, ?, ?)",
+                   NS_VALUES(NS_INT(job->step), NS_SHARED(job->step_bytes), NS_SHARED(job->table),
+                             NS_SHARED(job->unit_inputs)));
     add_live(head, job);
     ns_planner_add_step(head->planner, job->step, &job->step_spec);
+}
+
+void ns_jobs_delete(NsHead *head, const NsJob *job)
+{
+    NsValues step = NS_VALUES(NS_INT(job->step));
+    ns_store_write(head->store, "DELETE FROM jobs WHERE id = ?", NS_VALUES(NS_INT(job->id)));
+    ns_store_write(head->store, "DELETE FROM steps WHERE id = ?", step);
+    ns_store_write(head->store, "DELETE FROM step_specs WHERE step = ?", step);
+    ns_store_write(head->store, "DELETE FROM shares WHERE step = ?", step);
+    ns_store_write(head->store, "REPLACE INTO deleted VALUES (?, ?)",
+                   NS_VALUES(NS_INT(job->step), NS_INT(job->id)));
 }
 
 NsJob *ns_jobs_with_id(const NsHead *head, uint64_t id)

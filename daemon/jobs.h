@@ -13,6 +13,9 @@ void ns_jobs_submit(NsHead *head, NsJob *job, uint64_t key);
 /* Makes a job that had left live again. */
 void ns_jobs_revive(NsHead *head, NsJob *job, const NsStepRecord *record);
 
+/* The job must not be live. The collector removes what is large. */
+void ns_jobs_delete(NsHead *head, const NsJob *job);
+
 /* NULL unless it is live. */
 NsJob *ns_jobs_with_id(const NsHead *head, uint64_t id);
 NsJob *ns_jobs_with_step(const NsHead *head, NsStepId step);

@@ -51,10 +51,11 @@ static gboolean write_row(void *key, void *value, void *store)
     const NsSpan *span = &action->span.span;
     const NsShare *share = &action->share;
     if (action->type == NS_ACTION_SHARE)
-        ns_store_write(store, "REPLACE INTO shares VALUES (?, ?, ?, ?, ?, ?, ?)",
+        ns_store_write(store, "REPLACE INTO shares VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                        NS_VALUES(NS_INT(share->step), NS_INT(share->node), NS_INT(share->subtasks),
                                  NS_INT(share->units), NS_REAL(share->seconds), NS_REAL(share->startup),
-                                 NS_REAL(share->per_unit)));
+                                 NS_REAL(share->per_unit), NS_REAL(share->send_time),
+                                 NS_REAL(share->return_time), NS_INT(share->sent), NS_INT(share->returned)));
     else if (action->span.present)
         ns_store_write(store, "REPLACE INTO spans VALUES (?, ?, ?, ?, ?, ?, ?)",
                        NS_VALUES(NS_INT(action->span.step), NS_INT(span->end), NS_INT(span->first),
@@ -72,20 +73,39 @@ void ns_ledger_flush(NsHead *head)
     ns_jobs_flush(head);
 }
 
-static void assign(NsHead *head, const NsAttempt *attempt, double patience)
+static void open_attempt(NsHead *head, const NsAttempt *attempt)
 {
     ns_store_write(head->store, "INSERT INTO assignments VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                    NS_VALUES(NS_INT(attempt->id), NS_INT(attempt->step), NS_INT(attempt->span.first),
                              NS_INT(attempt->span.end), NS_INT(attempt->span.tries), NS_INT(attempt->node),
                              NS_INT(attempt->incarnation), NS_REAL(attempt->assigned)));
     ns_jobs_mark_assigned(head, attempt->step, attempt->node);
-    ns_session_assign(ns_members_get(head, attempt->node)->session, ns_jobs_with_step(head, attempt->step),
-                      attempt, patience);
 }
 
-static NsValue printed_value(const NsPrinted *printed)
+static void forget_end(NsHead *head, NsAttemptId attempt)
 {
-    return printed->spooled ? NS_NULL : NS_BLOB(printed->data);
+    ns_store_write(head->store, "DELETE FROM attempts WHERE id = ?", NS_VALUES(NS_INT(attempt)));
+}
+
+static NsSession *session_of(const NsHead *head, const NsAttempt *attempt)
+{
+    return ns_members_get(head, attempt->node)->session;
+}
+
+static NsValue part_value(const NsPart *part)
+{
+    return part->spooled ? NS_NULL : NS_BLOB(part->data);
+}
+
+static void keep_files(NsHead *head, const NsAttempt *attempt, const NsPart *archive)
+{
+    uint64_t files = CLAMP(archive->files, 1, archive->size);
+    ns_store_write(head->store, "INSERT INTO returns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+                   NS_VALUES(NS_INT(attempt->step), NS_INT(attempt->span.first), NS_INT(attempt->span.end),
+                             NS_INT(attempt->id), NS_INT(files), NS_INT(archive->size), part_value(archive)));
+    ns_store_write(head->store,
+                   "UPDATE steps SET kept_files = kept_files + ?, kept_bytes = kept_bytes + ? WHERE id = ?",
+                   NS_VALUES(NS_INT(files), NS_INT(archive->size), NS_INT(attempt->step)));
 }
 
 static void close_attempt(NsHead *head, const NsAction *action, const NsResult *result)
@@ -96,20 +116,22 @@ static void close_attempt(NsHead *head, const NsAction *action, const NsResult *
         result = &lost;
     ns_jobs_mark_changed(head, attempt->step);
     ns_uploads_forget(head, attempt->id);
-    ns_store_write(head->store,
-                   action->again ? "DELETE FROM attempts WHERE id = ?"
-                                 : "DELETE FROM assignments WHERE id = ?",
-                   NS_VALUES(NS_INT(attempt->id)));
+    if (action->again)
+        forget_end(head, attempt->id);
+    else
+        ns_store_write(head->store, "DELETE FROM assignments WHERE id = ?", NS_VALUES(NS_INT(attempt->id)));
+    if (action->outcome == NS_OUTCOME_SUCCEEDED && result->parts[NS_FILES].size)
+        keep_files(head, attempt, &result->parts[NS_FILES]);
     if (action->outcome == NS_OUTCOME_RETURNED)
         return;
-    const NsPrinted *printed = result->printed;
+    const NsPart *part = result->parts;
     ns_store_write(head->store, "INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                    NS_VALUES(NS_INT(attempt->id), NS_INT(attempt->step), NS_INT(attempt->span.first),
                              NS_INT(attempt->span.end), NS_INT(attempt->node), NS_INT(action->outcome),
                              NS_INT(result->status), NS_REAL(ns_head_now(head)), NS_REAL(result->elapsed),
-                             NS_TEXT(result->message), NS_INT(printed[NS_STDOUT].size),
-                             NS_INT(printed[NS_STDERR].size), printed_value(&printed[NS_STDOUT]),
-                             printed_value(&printed[NS_STDERR])));
+                             NS_TEXT(result->message), NS_INT(part[NS_STDOUT].size),
+                             NS_INT(part[NS_STDERR].size), part_value(&part[NS_STDOUT]),
+                             part_value(&part[NS_STDERR])));
 }
 
 void ns_ledger_apply(NsHead *head, const NsResult *result)
@@ -117,11 +139,19 @@ void ns_ledger_apply(NsHead *head, const NsResult *result)
     for (NsAction action; ns_planner_next_action(head->planner, &action);) {
         switch (action.type) {
         case NS_ACTION_ASSIGN:
-            assign(head, &action.attempt, action.patience);
+            open_attempt(head, &action.attempt);
+            ns_session_assign(session_of(head, &action.attempt), ns_jobs_with_step(head, action.attempt.step),
+                              &action.attempt, action.patience);
+            break;
+        case NS_ACTION_REOPEN:
+            forget_end(head, action.attempt.id);
+            open_attempt(head, &action.attempt);
             break;
         case NS_ACTION_KILL:
-            ns_session_send(ns_members_get(head, action.attempt.node)->session,
-                            &(NsMessage){ NS_MSG_KILL, .id = action.attempt.id });
+        case NS_ACTION_RECALL:
+            ns_session_send(session_of(head, &action.attempt),
+                            &(NsMessage){ action.type == NS_ACTION_KILL ? NS_MSG_KILL : NS_MSG_RECALL,
+                                          .id = action.attempt.id });
             break;
         case NS_ACTION_CLOSE:
             close_attempt(head, &action, result);

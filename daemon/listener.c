@@ -3,9 +3,9 @@
 #include "common/address.h"
 #include "daemon/acceptor.h"
 #include "daemon/authority.h"
+#include "daemon/bulk.h"
 #include "daemon/endpoint.h"
 #include "daemon/session.h"
-#include "daemon/uploads.h"
 
 #include <math.h>
 #include <openssl/err.h>
@@ -32,7 +32,7 @@ static void pass_on(NsHead *head, SSL *connection)
     if (purpose == NS_PURPOSES || head->stopping)
         ns_tls_close(connection);
     else if (purpose == NS_PURPOSE_BULK)
-        ns_uploads_accept(head, connection);
+        ns_bulk_accept(head, connection);
     else
         ns_session_accept(head, connection);
 }

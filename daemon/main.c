@@ -1,5 +1,6 @@
 #include "common/files.h"
 #include "common/options.h"
+#include "common/quantity.h"
 #include "daemon/head.h"
 
 #include <openssl/crypto.h>
@@ -18,10 +19,13 @@ static void allow_many_descriptors(void)
 int main(int argc, char **argv)
 {
     static NsHeadOptions options;
+    static char *keep;
     static const GOptionEntry entries[] = {
         NS_OPTION_TEXT("state-dir", &options.folder, "DIR", "Keep the pool's state here"),
         NS_OPTION_TEXT("listen", &options.listen, "HOST:PORT", "Accept agents here (default: loopback only)"),
         NS_OPTION_LIST("advertise", &options.advertise, "HOST:PORT", "Put this address in join tokens"),
+        NS_OPTION_TEXT("keep-content", &keep, "DURATION",
+                       "Keep used inputs and fetched files this long (default: 1h)"),
         G_OPTION_ENTRY_NULL,
     };
     static const NsDaemonOptions description = {
@@ -34,7 +38,8 @@ int main(int argc, char **argv)
     };
     g_autoptr(GError) error = NULL;
     g_set_prgname("nsplannerd");
-    if (!ns_options_parse(&description, argc, argv, &error))
+    if (!ns_options_parse(&description, argc, argv, &error) ||
+        !ns_parse_duration("--keep-content", keep ? keep : "1h", &options.keep_content, &error))
         return ns_error_report(error);
     g_autofree char *folder = options.folder ? options.folder : ns_state_default("head");
     options.folder = g_canonicalize_filename(folder, NULL);

@@ -46,6 +46,9 @@ static void describe(const Row *row, double now, json_object *node)
     ns_json_set_count(node, "failures", uptime->failures);
     ns_json_set_real(node, "mtbf", up / (double)uptime->failures);
     ns_json_set_real(node, "hazard", row->outlook.hazard);
+    ns_json_set_text(node, "architecture", row->outlook.architecture);
+    ns_json_set_real(node, "latency", row->outlook.round_trip / 2);
+    ns_json_set_real(node, "bandwidth", row->outlook.bandwidth);
 }
 
 json_object *ns_answer_nodes(const NsClient *client, const NsQuery *query, GError **error)

@@ -29,7 +29,8 @@ static char *explain_refusal(const NsClient *client, const NsJob *job)
         NS_VALUES(NS_INT(job->step), NS_INT(NS_OUTCOME_NO_FOLDER), NS_INT(NS_OUTCOME_NO_PROGRAM),
                   NS_INT(NS_OUTCOME_NO_USER)));
     if (!ns_rows_next(rows))
-        return g_strdup("no node can run it");
+        return g_strdup_printf("no node that is up can run its %s binary; see --arch",
+                               job->step_spec.architecture);
     bool folder = ns_rows_int(rows) == NS_OUTCOME_NO_FOLDER;
     const char *node = ns_rows_text(rows);
     return g_strdup_printf("no node that is up can run it. %s: %s%s", node, ns_rows_text(rows),
@@ -127,6 +128,25 @@ static json_object *summarize(const NsClient *client, const NsJob *job)
     ns_json_set_real(answer, "finished", standing.finished);
     ns_json_set_real(answer, "elapsed", fmin(standing.finished, situation.now) - standing.started);
     ns_json_set_real(answer, "remaining", situation.outlook.remaining);
+    ns_json_set_bool(answer, "sandbox", job->step_spec.sandbox);
+    ns_json_set_count(answer, "unfetched_files", standing.kept_files);
+    ns_json_set_count(answer, "unfetched_bytes", standing.kept_bytes);
+    return answer;
+}
+
+/* As stated, or else as measured so far. */
+static json_object *describe_profile(const NsJob *job, NsProfile measured)
+{
+    bool stated = job->step_spec.profile.compute > 0;
+    NsProfile profile = stated ? job->step_spec.profile : measured;
+    double total = profile.compute + profile.send + profile.give_back;
+    if (total == 0)
+        return NULL;
+    json_object *answer = json_object_new_object();
+    ns_json_set_real(answer, "kc", profile.compute / total);
+    ns_json_set_real(answer, "ks", profile.send / total);
+    ns_json_set_real(answer, "kr", profile.give_back / total);
+    ns_json_set_bool(answer, "stated", stated);
     return answer;
 }
 
@@ -134,20 +154,33 @@ json_object *ns_describe_job(const NsClient *client, const NsJob *job)
 {
     json_object *answer = summarize(client, job);
     json_object *nodes = ns_json_add_list(answer, "nodes");
+    NsShare total = { 0 };
     g_autoptr(NsRows) rows =
         ns_database_query(client->reader,
-                          "SELECT name, subtasks, units, seconds, startup, per_unit FROM shares"
-                          " JOIN nodes ON nodes.id = node WHERE step = ? ORDER BY name",
+                          "SELECT name, " NS_SHARE_COLUMNS
+                          " FROM shares JOIN nodes ON nodes.id = node WHERE step = ? ORDER BY name",
                           NS_VALUES(NS_INT(job->step)));
     while (ns_rows_next(rows)) {
         json_object *node = ns_json_add_item(nodes);
         ns_json_set_text(node, "name", ns_rows_text(rows));
-        ns_json_set_count(node, "subtasks", ns_rows_int(rows));
-        ns_json_set_count(node, "units", ns_rows_int(rows));
-        ns_json_set_real(node, "busy", ns_rows_real(rows));
-        ns_json_set_real(node, "startup", ns_rows_real(rows));
-        ns_json_set_real(node, "per_unit", ns_rows_real(rows));
+        NsShare share = ns_share_read(rows);
+        ns_json_set_count(node, "subtasks", share.subtasks);
+        ns_json_set_count(node, "units", share.units);
+        ns_json_set_real(node, "busy", share.seconds);
+        ns_json_set_real(node, "startup", share.startup);
+        ns_json_set_real(node, "per_unit", share.per_unit);
+        ns_json_set_count(node, "sent", share.sent);
+        ns_json_set_count(node, "returned", share.returned);
+        total.seconds += share.seconds;
+        total.send_time += share.send_time;
+        total.return_time += share.return_time;
+        total.sent += share.sent;
+        total.returned += share.returned;
     }
+    ns_json_set_count(answer, "sent", total.sent);
+    ns_json_set_count(answer, "returned", total.returned);
+    ns_json_set(answer, "profile",
+                describe_profile(job, (NsProfile){ total.seconds, total.send_time, total.return_time }));
     return answer;
 }
 

@@ -25,10 +25,17 @@ const char *const ns_schema_migrations[] = {
 
     /* A step's row changes with most commits, so what is large and fixed stands apart. */
     "CREATE TABLE steps (id INTEGER PRIMARY KEY, job INTEGER NOT NULL, state INTEGER NOT NULL DEFAULT 0,"
-    "  done INTEGER NOT NULL DEFAULT 0, failed INTEGER NOT NULL DEFAULT 0, started REAL, finished REAL);"
+    "  done INTEGER NOT NULL DEFAULT 0, failed INTEGER NOT NULL DEFAULT 0, started REAL, finished REAL,"
+    "  kept_files INTEGER NOT NULL DEFAULT 0, kept_bytes INTEGER NOT NULL DEFAULT 0," /* returned, not fetched
+                                                                                       */
+    "  fetched INTEGER NOT NULL DEFAULT 0," /* the last of its returns that has been */
+    "  fetched_at REAL);"                   /* NULL once all of those are collected */
+    "CREATE INDEX fetched_steps ON steps (fetched_at) WHERE fetched_at IS NOT NULL;"
     "CREATE INDEX steps_by_job ON steps (job);"
     "CREATE INDEX unfinished_steps ON steps (id) WHERE finished IS NULL;"
-    "CREATE TABLE step_specs (step INTEGER PRIMARY KEY, spec BLOB NOT NULL, unit_values BLOB NOT NULL);"
+    "CREATE TABLE step_specs (step INTEGER PRIMARY KEY, spec BLOB NOT NULL, unit_values BLOB NOT NULL,"
+    "  unit_inputs BLOB NOT NULL);"
+    "CREATE TABLE deleted (step INTEGER PRIMARY KEY, job INTEGER NOT NULL);" /* until its rows are gone */
 
     /* Each unit is in exactly one span, assignment or attempt that succeeded. */
     "CREATE TABLE spans (step INTEGER, end INTEGER, first INTEGER NOT NULL, failed INTEGER NOT NULL,"
@@ -48,7 +55,25 @@ const char *const ns_schema_migrations[] = {
     "CREATE INDEX problems ON attempts (step) WHERE outcome != 0;"
 
     "CREATE TABLE shares (step INTEGER, node INTEGER, subtasks INTEGER NOT NULL, units INTEGER NOT NULL,"
-    "  seconds REAL NOT NULL, startup REAL, per_unit REAL, PRIMARY KEY (step, node)) WITHOUT ROWID;",
+    "  seconds REAL NOT NULL, startup REAL, per_unit REAL, send_time REAL NOT NULL,"
+    "  return_time REAL NOT NULL, sent INTEGER NOT NULL, returned INTEGER NOT NULL,"
+    "  PRIMARY KEY (step, node)) WITHOUT ROWID;"
+
+    /* An intake is the inputs of one submission. It uses blobs, which lie in the segment of the intake that
+     * first brought them. */
+    "CREATE TABLE intakes (id INTEGER PRIMARY KEY, uid INTEGER NOT NULL, step INTEGER UNIQUE);"
+    "CREATE TABLE uses (intake INTEGER, digest BLOB, uid INTEGER NOT NULL, PRIMARY KEY (intake, digest))"
+    "  WITHOUT ROWID;"
+    "CREATE INDEX uses_by_digest ON uses (digest);"
+    "CREATE TABLE content (uid INTEGER, digest BLOB, segment INTEGER NOT NULL, offset INTEGER NOT NULL,"
+    "  size INTEGER NOT NULL, PRIMARY KEY (uid, digest)) WITHOUT ROWID;"
+    "CREATE INDEX content_by_segment ON content (segment);"
+
+    /* The archives of attempts that succeeded. Data that is NULL is in a file. */
+    "CREATE TABLE returns (id INTEGER PRIMARY KEY AUTOINCREMENT, step INTEGER NOT NULL,"
+    "  first INTEGER NOT NULL, end INTEGER NOT NULL, attempt INTEGER NOT NULL, files INTEGER NOT NULL,"
+    "  size INTEGER NOT NULL, data BLOB);"
+    "CREATE INDEX returns_by_step ON returns (step);",
     NULL,
 };
 

@@ -74,8 +74,13 @@ void ns_session_assign(NsSession *session, const NsJob *job, const NsAttempt *at
     g_autoptr(GString) values = g_string_new(NULL);
     ns_units_values(job->units, attempt->span.first, values);
     NsSubtask subtask = { attempt->span.first, attempt->span.end - attempt->span.first, ns_texts_of(values) };
-    ns_session_send(session,
-                    &(NsMessage){ NS_MSG_ASSIGN, .assign = { attempt->id, job->step, subtask, patience } });
+    NsAssignment assignment = { attempt->id,
+                                job->step,
+                                subtask,
+                                patience,
+                                ns_step_unit_inputs(&job->step_spec, subtask.first, subtask.count),
+                                .first_of_many = !attempt->span.tries && job->step_spec.retries };
+    ns_session_send(session, &(NsMessage){ NS_MSG_ASSIGN, .assign = assignment });
 }
 
 void ns_session_forget_step(NsSession *session, NsStepId step)
@@ -136,7 +141,8 @@ static bool greet(NsSession *session, NsMember *member, const NsHello *hello, GE
     NsHead *head = session->head;
     if (!ns_wire_check_protocol(hello->protocol, "the agent", "the head", error))
         return false;
-    if (hello->cpus < 1 || hello->cpus > NS_MAX_CPUS || !hello->incarnation)
+    if (hello->cpus < 1 || hello->cpus > NS_MAX_CPUS || !hello->incarnation ||
+        strlen(hello->architecture) > NS_MAX_NODE_NAME)
         return ns_fail(error, NS_ERROR_USAGE, "the agent's greeting is malformed");
     if (!make_way(member, hello, error))
         return false;
@@ -146,7 +152,8 @@ static bool greet(NsSession *session, NsMember *member, const NsHello *hello, GE
     member->session = session;
     ns_log("%s is up, with %u CPU%s", member->name, hello->cpus, hello->cpus == 1 ? "" : "s");
     ns_members_describe(head, member, hello->cpus, !g_str_equal(hello->boot, ns_boot_id()));
-    NsArrival arrival = { hello->cpus, hello->incarnation, hello->ended, hello->attempts };
+    NsArrival arrival = { hello->cpus,     hello->incarnation,  hello->ended,
+                          hello->attempts, hello->architecture, hello->cached };
     ns_planner_node_up(head->planner, ns_head_now(head), member->id, &arrival);
     /* The welcome renews leases, so the kills of attempts that are no longer this node's go before it. */
     ns_head_react(head, NULL);
@@ -190,9 +197,21 @@ static void take_result(NsSession *session, const NsResult *result)
         close_session(session, "it sent a result before its output");
         return;
     }
+    ns_planner_attempt_moved(head->planner, node, result->attempt, &result->traffic);
     ns_planner_attempt_ended(head->planner, node, result->attempt, result->outcome, result->elapsed);
     ns_session_send(session, &(NsMessage){ NS_MSG_STORED, .id = result->attempt });
     ns_head_react(head, result);
+}
+
+static void take_beat(NsSession *session, const NsBeat *beat)
+{
+    NsPlanner *planner = session->head->planner;
+    NsNodeId node = session->member->id;
+    double now = ns_head_now(session->head);
+    ns_planner_node_renewed(planner, now, node, beat->round_trip);
+    ns_planner_node_bandwidth(planner, node, beat->bandwidth);
+    NsBeat echo = { beat->sent, .hazard = ns_planner_node_outlook(planner, now, node).hazard };
+    ns_link_send(session->link, &(NsMessage){ NS_MSG_BEAT, .beat = echo });
 }
 
 static void serve(NsSession *session, const NsMessage *message)
@@ -201,8 +220,10 @@ static void serve(NsSession *session, const NsMessage *message)
     NsNodeId node = session->member->id;
     switch (message->type) {
     case NS_MSG_BEAT:
-        ns_planner_node_renewed(head->planner, ns_head_now(head), node, message->beat.round_trip);
-        ns_link_send(session->link, message);
+        take_beat(session, &message->beat);
+        return;
+    case NS_MSG_CACHE:
+        ns_planner_node_caches(head->planner, node, message->cache.key, message->cache.present);
         return;
     case NS_MSG_RESULT:
         take_result(session, &message->result);

@@ -7,6 +7,7 @@ typedef struct {
     NsHead *head;
     NsJob *job;
     uint64_t key;
+    NsIntake *intake; /* or NULL */
 } Submission;
 
 /* Nodes match users by name. One that has no name is matched by number. */
@@ -23,6 +24,8 @@ static void add_job(void *data)
 {
     Submission *submission = data;
     ns_jobs_submit(submission->head, submission->job, submission->key);
+    if (submission->intake)
+        ns_intake_claim(submission->intake, submission->job->step);
 }
 
 /* Keeps two requests with one key from both being taken as new. */
@@ -48,25 +51,32 @@ static uint64_t store_once(const NsClient *client, NsJob *job, uint64_t key, GEr
     }
     uint64_t id = ns_database_int(client->reader, "SELECT id FROM jobs WHERE uid = ? AND key = ?",
                                   NS_VALUES(NS_INT(client->uid), NS_INT(key)));
-    if (ns_database_check(client->reader, error) && !id) {
-        ns_client_commit(client, add_job, &(Submission){ client->head, job, key });
+    if (ns_database_check(client->reader, error) && !id &&
+        (!client->intake || ns_intake_store(client->intake, error))) {
+        ns_head_commit(client->head, add_job, &(Submission){ client->head, job, key, client->intake });
         id = job->id;
     }
     claim_key(key, false);
     return id;
 }
 
-bool ns_client_submit(const NsClient *client, const NsSubmission *request, GError **error)
+static GBytes *receive_table(const NsClient *client, GError **error)
 {
-    g_autoptr(GBytes) job_spec = g_bytes_new(request->job_spec.data, request->job_spec.size);
-    g_autoptr(GBytes) step_spec = g_bytes_new(request->step_spec.data, request->step_spec.size);
-    g_autoptr(GByteArray) values = g_byte_array_new();
-    if (!ns_channel_receive_data(client->channel, values, NS_MAX_TABLE, error))
-        return false;
-    g_autoptr(GBytes) table = g_byte_array_free_to_bytes(g_steal_pointer(&values));
+    g_autoptr(GByteArray) data = g_byte_array_new();
+    if (!ns_channel_receive_data(client->channel, data, NS_MAX_TABLE, error))
+        return NULL;
+    return g_byte_array_free_to_bytes(g_steal_pointer(&data));
+}
+
+bool ns_client_submit(NsClient *client, const NsSubmission *request, GError **error)
+{
     g_autofree char *user = name_user(client->uid);
-    g_autoptr(NsJob) job =
-        ns_job_new(client->uid, user, ns_bytes_of(job_spec), ns_bytes_of(step_spec), table, error);
-    uint64_t id = job ? store_once(client, job, request->key, error) : 0;
+    g_autoptr(NsJob) job = ns_job_new(client->uid, user, request->job_spec, request->step_spec, error);
+    g_autoptr(GBytes) table = job ? receive_table(client, error) : NULL;
+    g_autoptr(GBytes) unit_inputs = table ? receive_table(client, error) : NULL;
+    if (!unit_inputs || !ns_job_take_tables(job, table, unit_inputs, error))
+        return false;
+    uint64_t id = store_once(client, job, request->key, error);
+    g_clear_pointer(&client->intake, ns_intake_free);
     return id && ns_channel_send(client->channel, &(NsMessage){ NS_MSG_SUBMITTED, .id = id }, error);
 }

@@ -1,179 +1,159 @@
 #include "daemon/uploads.h"
 
-#include "common/files.h"
-#include "common/tls.h"
+#include "common/tree.h"
+#include "daemon/bulk.h"
 #include "daemon/jobs.h"
-#include "daemon/members.h"
+#include "daemon/paths.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define THREADS 64
-#define MOST_WAITING 4096
-#define WRITE_BEHIND (8 << 20) /* bytes that may be on their way to the disk */
-
 typedef struct {
     NsAttemptId attempt;
-    uint64_t sizes[NS_STREAMS];
+    uint64_t sizes[NS_PARTS];
+    uint64_t checkpoint; /* the serial of the latest */
 } Arrived;
 
 struct NsUploads {
-    GThreadPool *threads;
     GHashTable *arrived;
-    char *partial; /* the folder of incomplete uploads */
+    GMutex replacing; /* keeps a slow upload of an old checkpoint from replacing a newer one */
 };
 
 typedef struct {
-    NsHead *head;
-    NsFingerprint sender;
+    const NsBulk *bulk;
     NsUpload request;
-    bool complete;
-    uint64_t job; /* 0 if the upload is not wanted */
-} Transfer;
+    char *path; /* where it belongs; NULL if it is not wanted */
+} Upload;
 
-static char *file_in(const char *folder, NsAttemptId attempt, NsStream stream)
+static void clear_upload(Upload *upload)
 {
-    return g_strdup_printf("%s/%" PRIx64 ".%s", folder, attempt, stream == NS_STDOUT ? "out" : "err");
+    g_free(upload->path);
 }
 
-char *ns_uploads_path(const NsHead *head, uint64_t job, NsAttemptId attempt, NsStream stream)
-{
-    g_autofree char *folder = g_strdup_printf("%s/output/%" PRIu64, head->folder, job);
-    return file_in(folder, attempt, stream);
-}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Upload, clear_upload)
 
-/* On the loop, before and after the bytes come. A node may upload only for its own attempts. */
-static void consult(void *data)
+/* These two run on the loop. */
+static void find_place(void *data)
 {
-    Transfer *transfer = data;
-    NsHead *head = transfer->head;
-    const NsUpload *request = &transfer->request;
-    const NsMember *member = ns_members_with_key(head, &transfer->sender);
-    const NsAttempt *attempt =
-        member ? ns_planner_awaited(head->planner, member->id, request->attempt) : NULL;
+    Upload *upload = data;
+    NsHead *head = upload->bulk->head;
+    const NsUpload *request = &upload->request;
+    const NsAttempt *attempt = ns_bulk_awaited(upload->bulk, request->attempt);
+    const Arrived *arrived = g_hash_table_lookup(head->uploads->arrived, &request->attempt);
     const NsJob *job = attempt ? ns_jobs_with_step(head, attempt->step) : NULL;
-    transfer->job = job && request->size <= job->step_spec.max_output ? job->id : 0;
-    if (!transfer->job || !transfer->complete)
+    g_clear_pointer(&upload->path, g_free);
+    if (!job)
         return;
-    Arrived *arrived = g_hash_table_lookup(head->uploads->arrived, &request->attempt);
+    const NsStepSpec *spec = &job->step_spec;
+    if (request->stream == NS_CHECKPOINT && *spec->checkpoint &&
+        request->serial > (arrived ? arrived->checkpoint : 0))
+        upload->path = ns_path_of_checkpoint(head, attempt->step, attempt->span.end);
+    else if (request->stream == NS_FILES ? spec->sandbox
+                                         : request->stream < NS_STREAMS && request->size <= spec->max_output)
+        upload->path = ns_path_of_part(head, job->id, attempt->id, request->stream);
+}
+
+static void note_arrival(void *data)
+{
+    const Upload *upload = data;
+    const NsUpload *request = &upload->request;
+    GHashTable *all = upload->bulk->head->uploads->arrived;
+    Arrived *arrived = g_hash_table_lookup(all, &request->attempt);
+    if (!ns_bulk_awaited(upload->bulk, request->attempt))
+        return;
     if (!arrived) {
         arrived = g_new0(Arrived, 1);
         arrived->attempt = request->attempt;
-        g_hash_table_add(head->uploads->arrived, arrived);
+        g_hash_table_add(all, arrived);
     }
     arrived->sizes[request->stream] = request->size;
+    if (request->stream == NS_CHECKPOINT)
+        arrived->checkpoint = request->serial;
 }
 
-static bool receive_rest(NsChannel *channel, int fd, uint64_t offset, uint64_t size, GError **error)
+static bool send_offset(const Upload *upload, uint64_t offset, GError **error)
 {
-    g_autofree uint8_t *buffer = g_malloc(NS_CHUNK);
-    uint64_t flushed = offset;
-    while (offset < size) {
-        size_t count = MIN(size - offset, NS_CHUNK);
-        if (!ns_channel_read(channel, buffer, count, error))
-            return false;
-        if (!ns_write_all(fd, buffer, count))
-            return ns_fail_errno(error, NS_ERROR_FAILED, "the head cannot store output");
-        offset += count;
-        if (offset - flushed >= WRITE_BEHIND) { /* so that the final sync is short */
-            sync_file_range(fd, 0, (off_t)flushed, SYNC_FILE_RANGE_WAIT_BEFORE);
-            sync_file_range(fd, (off_t)flushed, 0, SYNC_FILE_RANGE_WRITE);
-            flushed = offset;
-        }
-    }
-    return true;
+    return ns_channel_send(upload->bulk->channel, &(NsMessage){ NS_MSG_OFFSET, .id = offset }, error);
 }
 
-static bool send_offset(NsChannel *channel, uint64_t offset, GError **error)
+static bool put_in_place(Upload *upload, const char *partial)
 {
-    return ns_channel_send(channel, &(NsMessage){ NS_MSG_OFFSET, .id = offset }, error);
+    NsHead *head = upload->bulk->head;
+    if (upload->request.stream != NS_CHECKPOINT)
+        return rename(partial, upload->path) == 0;
+    g_mutex_lock(&head->uploads->replacing);
+    ns_loop_call(head->loop, find_place, upload);
+    bool placed = upload->path ? rename(partial, upload->path) == 0 : unlink(partial) == 0;
+    if (placed && upload->path)
+        ns_loop_call(head->loop, note_arrival, upload);
+    g_mutex_unlock(&head->uploads->replacing);
+    return placed;
 }
 
-static bool receive_file(const Transfer *transfer, NsChannel *channel, const char *path, GError **error)
+static bool receive_file(Upload *upload, GError **error)
 {
-    const NsUpload *request = &transfer->request;
-    g_autofree char *partial = file_in(transfer->head->uploads->partial, request->attempt, request->stream);
+    const NsUpload *request = &upload->request;
+    g_autofree char *partial = ns_path_of_partial(upload->bulk->head, request);
     g_auto(NsFd) fd = open(partial, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (fd < 0)
-        return ns_fail_errno(error, NS_ERROR_FAILED, "the head cannot store output");
-    uint64_t offset = (uint64_t)lseek(fd, 0, SEEK_END);
-    if (!send_offset(channel, offset, error) || !receive_rest(channel, fd, offset, request->size, error))
+        return ns_fail_errno(error, NS_ERROR_FAILED, "%s", partial);
+    uint64_t offset = MIN((uint64_t)lseek(fd, 0, SEEK_END), request->size);
+    if (!send_offset(upload, offset, error) ||
+        !ns_transfer_receive(&(NsTransfer){ .write_behind = true }, upload->bulk->channel,
+                             (NsExtent){ fd, offset, request->size - offset }, error))
         return false;
-    return (fdatasync(fd) == 0 && rename(partial, path) == 0) ||
-           ns_fail_errno(error, NS_ERROR_FAILED, "the head cannot store output");
+    return (fdatasync(fd) == 0 && put_in_place(upload, partial)) ||
+           ns_fail_errno(error, NS_ERROR_FAILED, "%s", partial);
 }
 
-static bool receive(Transfer *transfer, NsChannel *channel, GError **error)
+static bool receive(Upload *upload, GError **error)
 {
-    const NsUpload *request = &transfer->request;
-    transfer->complete = false;
-    ns_loop_call(transfer->head->loop, consult, transfer);
-    if (!transfer->job)
-        return ns_fail(error, NS_ERROR_USAGE, "the output is not wanted");
-    g_autofree char *path = ns_uploads_path(transfer->head, transfer->job, request->attempt, request->stream);
-    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *folder = g_path_get_dirname(upload->path);
     struct stat status;
-    bool present = stat(path, &status) == 0 && (uint64_t)status.st_size == request->size;
-    if (!ns_make_folder(folder, 0700, error) || !(present ? send_offset(channel, request->size, error)
-                                                          : receive_file(transfer, channel, path, error)))
-        return false;
-    if (!ns_sync_folder(folder))
-        return ns_fail_errno(error, NS_ERROR_FAILED, "the head cannot store output");
-    transfer->complete = true;
-    ns_loop_call(transfer->head->loop, consult, transfer);
-    return ns_channel_send(channel, &(NsMessage){ .type = NS_MSG_DONE }, error);
+    bool present = upload->request.stream != NS_CHECKPOINT && stat(upload->path, &status) == 0 &&
+                   (uint64_t)status.st_size == upload->request.size;
+    return ns_make_folder(folder, 0700, error) &&
+           (present ? send_offset(upload, upload->request.size, error) : receive_file(upload, error)) &&
+           (ns_sync_folder(folder) || ns_fail_errno(error, NS_ERROR_FAILED, "%s", folder));
 }
 
-static void serve(void *connection, void *head)
+bool ns_bulk_upload(const NsBulk *bulk, NsUpload request, GError **error)
 {
-    Transfer transfer = { .head = head,
-                          .sender = ns_certificate_fingerprint(SSL_get0_peer_certificate(connection)) };
-    g_autoptr(NsChannel) channel = ns_tls_channel(connection, NS_TLS_TIMEOUT);
-    g_autoptr(GError) error = NULL;
-    NsMessage message;
-    while (!error && ns_channel_expect(channel, NS_MSG_UPLOAD, &message, NULL)) {
-        transfer.request = message.upload;
-        receive(&transfer, channel, &error);
+    g_auto(Upload) upload = { bulk, request, NULL };
+    ns_loop_call(bulk->head->loop, find_place, &upload);
+    if (!upload.path) /* as good as done */
+        return send_offset(&upload, request.size, error) &&
+               ns_channel_send(bulk->channel, &(NsMessage){ .type = NS_MSG_DONE }, error);
+    if (!receive(&upload, error)) {
+        g_prefix_error(error, "the head cannot store the %s of an attempt: ", ns_part_name(request.stream));
+        return false;
     }
-    if (error && error->code == NS_ERROR_FAILED)
-        ns_log("%s", error->message);
-    if (error) {
-        message = ns_wire_refusal(error);
-        ns_channel_send(channel, &message, NULL);
-    }
+    if (request.stream != NS_CHECKPOINT)
+        ns_loop_call(bulk->head->loop, note_arrival, &upload);
+    return ns_channel_send(bulk->channel, &(NsMessage){ .type = NS_MSG_DONE }, error);
 }
 
 bool ns_uploads_start(NsHead *head, GError **error)
 {
-    NsUploads *uploads = head->uploads = g_new(NsUploads, 1);
-    *uploads = (NsUploads){ g_thread_pool_new(serve, head, THREADS, FALSE, NULL),
-                            g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
-                            g_build_filename(head->folder, "partial", NULL) };
+    head->uploads = g_new0(NsUploads, 1);
+    head->uploads->arrived = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     /* What was never synced cannot be trusted after a power cut. */
-    if (!ns_remove_tree(uploads->partial))
-        return ns_fail_errno(error, NS_ERROR_FAILED, "cannot empty %s", uploads->partial);
-    return ns_make_folder(uploads->partial, 0700, error);
-}
-
-void ns_uploads_accept(NsHead *head, SSL *connection)
-{
-    if (g_thread_pool_unprocessed(head->uploads->threads) < MOST_WAITING)
-        g_thread_pool_push(head->uploads->threads, connection, NULL);
-    else
-        ns_tls_close(connection);
+    g_autofree char *partial = g_build_filename(head->folder, NS_FOLDER_PARTIAL, NULL);
+    if (!ns_remove_tree(partial))
+        return ns_fail_errno(error, NS_ERROR_FAILED, "cannot empty %s", partial);
+    return ns_make_folder(partial, 0700, error);
 }
 
 bool ns_uploads_claim(const NsHead *head, const NsResult *result)
 {
     const Arrived *arrived = g_hash_table_lookup(head->uploads->arrived, &result->attempt);
-    for (NsStream stream = 0; stream < NS_STREAMS; stream++) {
-        const NsPrinted *printed = &result->printed[stream];
-        uint64_t here = printed->spooled ? (arrived ? arrived->sizes[stream] : 0) : printed->data.size;
-        bool may_be_cut = !printed->spooled && result->outcome != NS_OUTCOME_SUCCEEDED;
-        if (may_be_cut ? here > printed->size : here != printed->size)
+    for (NsStream stream = 0; stream <= NS_FILES; stream++) {
+        const NsPart *part = &result->parts[stream];
+        uint64_t here = part->spooled ? (arrived ? arrived->sizes[stream] : 0) : part->data.size;
+        bool may_be_cut = !part->spooled && result->outcome != NS_OUTCOME_SUCCEEDED;
+        if (may_be_cut ? here > part->size : here != part->size)
             return false;
     }
     return true;

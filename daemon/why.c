@@ -14,13 +14,13 @@ typedef struct {
 static bool add_printed(const Inquiry *inquiry, const NsEnded *ended, NsStream stream, json_object *item,
                         GError **error)
 {
-    uint64_t size = ended->result.printed[stream].size;
+    uint64_t size = ended->result.parts[stream].size;
     uint64_t offset = MAX(size - MIN(size, TAIL), ns_ended_kept_from(ended, stream));
     g_autoptr(GByteArray) tail = g_byte_array_new();
     if (!ns_ended_fetch(inquiry->client, inquiry->job, ended, stream, offset, size - offset, tail, error))
         return false;
     json_object *printed = json_object_new_object();
-    ns_json_set(item, stream == NS_STDOUT ? "stdout" : "stderr", printed);
+    ns_json_set(item, ns_part_name(stream), printed);
     ns_json_set_count(printed, "size", size);
     ns_json_set_content(printed, ns_bytes_of_array(tail));
     return true;

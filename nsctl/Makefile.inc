@@ -1,8 +1,11 @@
 libnsctl_a_SOURCES = \
 	nsctl/bar.c nsctl/bar.h \
+	nsctl/cargo.c nsctl/cargo.h \
 	nsctl/client.c nsctl/client.h \
 	nsctl/cmd_cancel.c \
+	nsctl/cmd_delete.c \
 	nsctl/cmd_down.c \
+	nsctl/cmd_fetch.c \
 	nsctl/cmd_jobs.c \
 	nsctl/cmd_nodes.c \
 	nsctl/cmd_output.c \
@@ -15,14 +18,20 @@ libnsctl_a_SOURCES = \
 	nsctl/cmd_wait.c \
 	nsctl/cmd_why.c \
 	nsctl/command.h \
+	nsctl/courier.c nsctl/courier.h \
 	nsctl/draft.c nsctl/draft.h \
 	nsctl/draft_print.c \
+	nsctl/draft_sandbox.c \
 	nsctl/draft_submit.c \
 	nsctl/environment.c nsctl/environment.h \
 	nsctl/follow.c nsctl/follow.h \
 	nsctl/lines.c nsctl/lines.h \
 	nsctl/numbers.c nsctl/numbers.h \
 	nsctl/pool.c nsctl/pool.h \
+	nsctl/program.c nsctl/program.h \
+	nsctl/publisher.c nsctl/publisher.h \
 	nsctl/sheet.c nsctl/sheet.h \
+	nsctl/shipment.c nsctl/shipment.h \
 	nsctl/show.c nsctl/show.h \
+	nsctl/snapshot.c nsctl/snapshot.h \
 	nsctl/temporary.c nsctl/temporary.h

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <unistd.h>
 
-#define ANSWER_TIME 60   /* seconds */
+#define GREETING_TIME 30 /* seconds */
 #define RESTART_TIME 5.0 /* for which a head that has been there is waited for */
 #define START_TIME 1.0   /* and one that has not, since it may have been started just now */
 
@@ -52,7 +52,7 @@ static bool connect_once(NsClient *client, GError **error)
         return ns_fail(error, NS_ERROR_NO_HEAD, "it is not running; `nsctl up` starts a pool of your own");
     if (fd < 0)
         return ns_fail_errno(error, NS_ERROR_NO_HEAD, "cannot open its socket");
-    ns_socket_set_timeout(fd, ANSWER_TIME);
+    ns_socket_set_timeout(fd, GREETING_TIME);
     client->channel = ns_channel_new(fd);
     ns_channel_stop_on(client->channel, &ns_interrupted);
     NsMessage message;
@@ -60,6 +60,7 @@ static bool connect_once(NsClient *client, GError **error)
         return false;
     client->remote = message.greeting.remote;
     client->reached = true;
+    ns_socket_set_timeout(fd, 0); /* storing a large input takes as long as the disk does */
     return ns_wire_check_protocol(message.greeting.protocol, "nsplannerd", "nsctl", error);
 }
 
@@ -133,8 +134,9 @@ uint64_t ns_client_job_id(NsClient *client, const char *job, GError **error)
     return ns_json_count(status, "id");
 }
 
-json_object *ns_client_query_job(NsClient *client, const char *verb, uint64_t job, GError **error)
+json_object *ns_client_query_job(NsClient *client, const char *verb, uint64_t job, uint64_t number,
+                                 GError **error)
 {
     g_autofree char *id = g_strdup_printf("%" PRIu64, job);
-    return ns_client_query(client, verb, id, 0, error);
+    return ns_client_query(client, verb, id, number, error);
 }

@@ -33,4 +33,5 @@ json_object *ns_client_query(NsClient *client, const char *verb, const char *job
 uint64_t ns_client_job_id(NsClient *client, const char *job, GError **error);
 
 /* A query about a job whose id is known. */
-json_object *ns_client_query_job(NsClient *client, const char *verb, uint64_t job, GError **error);
+json_object *ns_client_query_job(NsClient *client, const char *verb, uint64_t job, uint64_t number,
+                                 GError **error);

@@ -28,7 +28,7 @@ static bool cancel(NsClient *client, uint64_t job, GError **error)
 {
     ns_interrupted = 0;
     client->patient = false;
-    g_autoptr(json_object) status = ns_client_query_job(client, "cancel", job, error);
+    g_autoptr(json_object) status = ns_client_query_job(client, "cancel", job, 0, error);
     if (!status)
         g_prefix_error(error, "job %" PRIu64 " could not be cancelled: ", job);
     return status != NULL;
@@ -48,7 +48,7 @@ static bool run_job(const NsCall *call, NsDraft *draft, bool *pipe_closed, GErro
     if (!job)
         return false;
     NsFollowing following = {
-        { job, .streams = { true, true }, .to_end = true }, tag, call->json, is_temporary
+        { job, .streams = { true, true }, .to_end = true, .files = true }, tag, call->json, is_temporary
     };
     g_autoptr(GError) failure = NULL;
     if (ns_follow(call->client, &following, &failure))
@@ -58,8 +58,8 @@ static bool run_job(const NsCall *call, NsDraft *draft, bool *pipe_closed, GErro
         return cancel(call->client, job, error) &&
                ns_fail(error, NS_ERROR_FAILED, "job %" PRIu64 " was cancelled", job);
     if (failure && is_temporary)
-        g_propagate_error(error, g_steal_pointer(&failure));
-    else if (failure)
+        ns_temporary_spare(g_steal_pointer(&pool));
+    if (failure)
         g_propagate_prefixed_error(error, g_steal_pointer(&failure), "job %" PRIu64 " is kept, but: ", job);
     return false;
 }
@@ -87,8 +87,9 @@ const NsCommand ns_command_run = {
                 "  nsctl run -- gzip ::: *.log\n"
                 "  nsctl run --range 1-1000000000 -- ./primes {first} {last}\n"
                 "  nsctl run --array 1-100 --shell -- './simulate --seed {} > run{}.txt'\n"
-                "  nsctl run --csv sweep.csv --tag -- ./train --rate {rate} --depth {depth}\n",
+                "  nsctl run --csv sweep.csv --tag -- ./train --rate {rate} --depth {depth}\n"
+                "  nsctl run --range 1-500 --in scene --out 'frames/{unit}.png' -- ./render {first} {last}\n",
     .takes = NS_TAKES_COMMAND,
-    .options = { ns_draft_options, options },
+    .options = { ns_draft_options, ns_sandbox_options, options },
     .run = run,
 };

@@ -71,7 +71,9 @@ static bool read_sheet(NsDraft *draft, GError **error)
 {
     g_autoptr(GString) text = ns_read_text(options.csv, error);
     NsSheet sheet = { draft->columns, draft->table, 0 };
-    if (!text || !ns_sheet_read(options.csv, text->str, draft->step.command, &sheet, error))
+    g_autoptr(GString) words = g_string_new_len(draft->command->str, (gssize)draft->command->len);
+    ns_draft_list_paths(words);
+    if (!text || !ns_sheet_read(options.csv, text->str, ns_texts_of(words), &sheet, error))
         return false;
     draft->step.kind = NS_STEP_CSV;
     draft->step.units = sheet.rows;
@@ -127,7 +129,8 @@ static bool describe_job(NsDraft *draft, GError **error)
     if ((options.name && !ns_job_name_check(options.name, error)) ||
         !ns_options_check_settings("--env", options.settings, error))
         return false;
-    ns_environment_capture(draft->environment);
+    if (!ns_draft_wants_sandbox())
+        ns_environment_capture(draft->environment);
     ns_texts_add_all(draft->settings, options.settings);
     draft->folder = g_get_current_dir();
     draft->job = (NsJobSpec){ options.name, .environment = ns_texts_of(draft->environment),
@@ -163,6 +166,7 @@ NsDraft *ns_draft_new(char **words, GError **error)
         .environment = g_string_new(NULL),
         .settings = g_string_new(NULL),
         .shape = g_byte_array_new(),
+        .outputs = g_string_new(NULL),
     };
     for (; *words && !g_str_equal(*words, LIST_MARK); words++)
         ns_texts_add(draft->command, *words);
@@ -175,16 +179,19 @@ NsDraft *ns_draft_new(char **words, GError **error)
         return NULL;
     draft->step.shape = ns_bytes_of_array(draft->shape);
     draft->step.columns = ns_texts_of(draft->columns);
-    return check_shell(&draft->step, error) ? g_steal_pointer(&draft) : NULL;
+    if (!check_shell(&draft->step, error) || !ns_draft_add_sandbox(draft, error))
+        return NULL;
+    return g_steal_pointer(&draft);
 }
 
 void ns_draft_free(NsDraft *draft)
 {
-    GString *strings[] = { draft->command, draft->columns, draft->table, draft->environment,
-                           draft->settings };
+    GString *strings[] = { draft->command,     draft->columns,  draft->table,
+                           draft->environment, draft->settings, draft->outputs };
     for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
         g_string_free(strings[i], TRUE);
     g_byte_array_unref(draft->shape);
+    g_clear_pointer(&draft->cargo, ns_cargo_free);
     g_free(draft->folder);
     g_free(draft);
 }

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "common/options.h"
+#include "nsctl/cargo.h"
 #include "nsctl/client.h"
 
-extern const GOptionEntry ns_draft_options[];
+extern const GOptionEntry ns_draft_options[], ns_sandbox_options[];
 
 typedef struct {
     NsJobSpec job;
@@ -13,12 +14,20 @@ typedef struct {
     char *folder;
     GString *command, *columns, *table, *environment, *settings; /* what the descriptions point into */
     GByteArray *shape;
+    GString *outputs;
+    NsCargo *cargo; /* NULL unless it is sandboxed */
 } NsDraft;
 
 /* `words` are the command and its lists of values. */
 NsDraft *ns_draft_new(char **words, GError **error);
 void ns_draft_free(NsDraft *draft);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NsDraft, ns_draft_free)
+
+/* For draft.c, from the sandbox options: whether there are any; their paths, which may hold placeholders, as
+ * NsTexts; and reading them into the draft once its units are known. */
+bool ns_draft_wants_sandbox(void);
+void ns_draft_list_paths(GString *paths);
+bool ns_draft_add_sandbox(NsDraft *draft, GError **error);
 
 /* Prints each command that would run. */
 bool ns_draft_print(const NsDraft *draft, bool json, GError **error);

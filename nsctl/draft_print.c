@@ -6,6 +6,23 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+static void show_cargo(const NsCargo *cargo)
+{
+    g_autoptr(GPtrArray) paths = ns_cargo_list(cargo->paths);
+    g_autoptr(GString) common = g_string_new(NULL);
+    if (cargo->program.source)
+        ns_texts_add(common, cargo->program.source);
+    for (guint i = 0; i < paths->len; i++)
+        ns_texts_add(common, *(char *)g_ptr_array_index(paths, i) ? g_ptr_array_index(paths, i) : ".");
+    g_autofree char *list = ns_quote_all(ns_texts_of(common));
+    ns_say("every unit would get: %s", *list ? list : "no files");
+    for (guint i = 0; i < cargo->unit_paths->len; i++) {
+        const NsUnitPath *path = &g_array_index(cargo->unit_paths, NsUnitPath, i);
+        ns_say("each unit would get its own %s%s", path->pattern,
+               path->declared ? "" : ", where that names a file or folder");
+    }
+}
+
 bool ns_draft_print(const NsDraft *draft, bool json, GError **error)
 {
     const NsStepSpec *step = &draft->step;
@@ -17,6 +34,8 @@ bool ns_draft_print(const NsDraft *draft, bool json, GError **error)
     uint64_t size = sized ? step->units : MAX(step->block, 1);
     if (sized)
         ns_say("this shows the range whole; the pool cuts it as it runs");
+    if (draft->cargo)
+        show_cargo(draft->cargo);
     if (json)
         printf("{\"units\":%" PRIu64 ",\"commands\":[", step->units);
     g_autoptr(GString) values = g_string_new(NULL);

@@ -1,6 +1,7 @@
 /* Hands a job to the head, exactly once even across a restart. */
 #include "common/host.h"
 #include "nsctl/draft.h"
+#include "nsctl/shipment.h"
 
 typedef struct {
     NsDraft *draft;
@@ -22,10 +23,16 @@ static bool deliver(NsClient *client, void *data, GError **error)
 {
     Delivery *delivery = data;
     const NsDraft *draft = delivery->draft;
-    if (client->remote)
+    NsStepSpec spec = draft->step;
+    g_autoptr(GBytes) table = g_bytes_new_static(draft->table->str, draft->table->len);
+    g_autoptr(NsShipment) shipment =
+        draft->cargo ? ns_shipment_send(draft->cargo, &spec, table, client->channel, error) : NULL;
+    if (draft->cargo && !shipment)
+        return false;
+    if (client->remote && !draft->cargo)
         mark_folder(delivery);
     g_autoptr(GBytes) job = ns_job_spec_encode(&draft->job);
-    g_autoptr(GBytes) step = ns_step_spec_encode(&draft->step);
+    g_autoptr(GBytes) step = ns_step_spec_encode(&spec);
     NsMessage message = { NS_MSG_SUBMIT, .submit = { delivery->key, ns_bytes_of(job), ns_bytes_of(step) } };
     /* What is past a limit could not even be sent, so the head's checks are made here too. */
     if (!ns_job_spec_decode(message.submit.job_spec, &(NsJobSpec){ 0 }, error) ||
@@ -35,7 +42,8 @@ static bool deliver(NsClient *client, void *data, GError **error)
         return ns_fail(error, NS_ERROR_USAGE, "the values take more than %u MiB; split them between jobs",
                        NS_MAX_TABLE >> 20);
     if (!ns_channel_queue(client->channel, &message, error) ||
-        !ns_channel_send_data(client->channel, ns_bytes_of_string(draft->table), error) ||
+        !ns_channel_send_data(client->channel, ns_bytes_of(table), error) ||
+        !ns_channel_send_data(client->channel, spec.unit_inputs, error) ||
         !ns_channel_expect(client->channel, NS_MSG_SUBMITTED, &message, error))
         return false;
     delivery->job = message.id;

@@ -4,6 +4,7 @@
 #include "common/quantity.h"
 #include "common/quote.h"
 #include "nsctl/bar.h"
+#include "nsctl/publisher.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -11,6 +12,7 @@
 #include <unistd.h>
 
 #define FAILURES_NAMED 100
+#define NOTICES_SHOWN 100
 #define NOTE_DELAY 1.0 /* seconds for which a hold-up must last to be worth a line in a log */
 #define NOTE_KIND 16   /* characters that tell one kind of note from another */
 
@@ -24,6 +26,8 @@ typedef struct {
     double note_since;
     char told[NOTE_KIND];
     GString *tagged;
+    NsPublisher *publisher;
+    unsigned notices;
 } Follower;
 
 static bool fail_output(GError **error)
@@ -110,6 +114,16 @@ static void take_failure(Follower *follower, const NsFailure *failure)
         ns_say("more units have failed; only the first %d are named", FAILURES_NAMED);
 }
 
+static void take_notice(void *data, const char *text)
+{
+    Follower *follower = data;
+    if (++follower->notices > NOTICES_SHOWN + 1)
+        return;
+    make_room(follower);
+    ns_say("%s",
+           follower->notices <= NOTICES_SHOWN ? text : "there is more of the same to say about other files");
+}
+
 static void take_progress(Follower *follower, const NsProgress *progress)
 {
     follower->how.request.from = progress->next;
@@ -131,6 +145,11 @@ static bool take_all(Follower *follower, NsChannel *channel, GError **error)
     for (NsMessage message; ns_channel_receive(channel, &message, error);) {
         if (message.type == NS_MSG_PIECE && !take_piece(follower, &message.piece, error))
             return false;
+        if (message.type == NS_MSG_RETURN &&
+            !ns_publisher_take(follower->publisher, &message.returned, channel, error))
+            return false;
+        if (message.type == NS_MSG_RETURN)
+            follower->how.request.last_return = message.returned.id;
         if (message.type == NS_MSG_FAILURE)
             take_failure(follower, &message.failure);
         if (!ns_channel_has_input(channel) && (fflush(stdout) != 0 || ferror(stdout)))
@@ -153,6 +172,29 @@ static bool converse(NsClient *client, void *data, GError **error)
                  take_all(follower, client->channel, error);
     ns_bar_hide(&follower->bar);
     return ended;
+}
+
+/* The head is told which files have been fetched only once they are safely on the disk. */
+static json_object *conclude(NsClient *client, Follower *follower, GError **error)
+{
+    const NsFollow *request = &follower->how.request;
+    if (!ns_publisher_sync(follower->publisher, error))
+        return NULL;
+    return ns_client_query_job(client, request->last_return ? "fetched" : "status", request->job,
+                               request->last_return, error);
+}
+
+static void report_files(const Follower *follower, json_object *status)
+{
+    uint64_t count = ns_publisher_count(follower->publisher);
+    const char *state = ns_json_text(status, "state");
+    bool ended = !g_str_equal(state, "waiting") && !g_str_equal(state, "running");
+    if (ns_json_count(status, "unfetched_files") && ended)
+        ns_say("only %s, who submitted it, can fetch the files of job %s", ns_json_text(status, "user"),
+               ns_json_text(status, "id"));
+    else
+        ns_say("fetched %s file%s of job %s, which is %s", ns_count_text(count).text, ns_plural(count),
+               ns_json_text(status, "id"), state);
 }
 
 static bool judge(Follower *follower, json_object *status)
@@ -185,6 +227,8 @@ bool ns_follow(NsClient *client, const NsFollowing *following, GError **error)
                           .tagged = tagged };
     bool lists_output =
         following->json && (following->request.streams[NS_STDOUT] || following->request.streams[NS_STDERR]);
+    g_autoptr(NsPublisher) publisher = follower.publisher =
+        ns_publisher_new(following->request.job, following->folder, take_notice, &follower);
     client->patient = true;
     setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
     if (lists_output) {
@@ -192,13 +236,15 @@ bool ns_follow(NsClient *client, const NsFollowing *following, GError **error)
         follower.terminal_line_open = follower.stdout_is_terminal;
     }
     bool ended = ns_client_converse(client, converse, &follower, error);
-    g_autoptr(json_object) status =
-        ended ? ns_client_query_job(client, "status", following->request.job, error) : NULL;
+    g_autoptr(json_object) status = ended ? conclude(client, &follower, error) : NULL;
     if (lists_output)
         printf("]%s%s\n", status ? "," : "}", status ? ns_json_print(status) + 1 : "");
     else if (following->json && status)
         puts(ns_json_print(status));
     if (status && fflush(stdout) != 0)
         return fail_output(error);
-    return status && judge(&follower, status);
+    bool only_fetches = following->request.files && !following->request.to_end;
+    if (status && only_fetches && !following->json)
+        report_files(&follower, status);
+    return status && (only_fetches || judge(&follower, status));
 }

@@ -4,9 +4,9 @@
 #include <stdio.h>
 
 static const NsCommand *const commands[] = {
-    &ns_command_run,    &ns_command_submit, &ns_command_wait,   &ns_command_status, &ns_command_jobs,
-    &ns_command_output, &ns_command_why,    &ns_command_cancel, &ns_command_retry,  &ns_command_nodes,
-    &ns_command_token,  &ns_command_up,     &ns_command_down,
+    &ns_command_run,    &ns_command_submit, &ns_command_wait,  &ns_command_status, &ns_command_jobs,
+    &ns_command_output, &ns_command_fetch,  &ns_command_why,   &ns_command_cancel, &ns_command_retry,
+    &ns_command_delete, &ns_command_nodes,  &ns_command_token, &ns_command_up,     &ns_command_down,
 };
 
 static const char *const usages[] = {

@@ -20,6 +20,10 @@ static char *format(json_object *object, const NsColumn *column)
         return g_strdup(ns_count_text(ns_json_count(object, column->key)).text);
     case NS_SHOW_DURATION:
         return g_strdup(ns_duration_text(ns_json_real(object, column->key)).text);
+    case NS_SHOW_SIZE:
+    case NS_SHOW_RATE:
+        return g_strconcat(ns_size_text((uint64_t)ns_json_real(object, column->key)).text,
+                           column->as == NS_SHOW_RATE ? "/s" : "", NULL);
     case NS_SHOW_TIME:
         return format_time(ns_json_real(object, column->key));
     default:
@@ -33,7 +37,7 @@ void ns_show_table(json_object *list, const NsColumn *columns)
     scols_table_set_column_separator(table, "  ");
     for (const NsColumn *column = columns; column->title; column++) {
         bool number =
-            column->as == NS_SHOW_ID || column->as == NS_SHOW_COUNT || column->as == NS_SHOW_DURATION;
+            column->as != NS_SHOW_TEXT && column->as != NS_SHOW_LONG_TEXT && column->as != NS_SHOW_TIME;
         scols_table_new_column(table, column->title, 0,
                                (number ? SCOLS_FL_RIGHT : 0) |
                                    (column->as == NS_SHOW_LONG_TEXT ? SCOLS_FL_TRUNC : 0));
@@ -69,6 +73,20 @@ static void show_fields(json_object *status)
     }
 }
 
+static void show_exchange(json_object *status)
+{
+    json_object *profile = json_object_object_get(status, "profile");
+    uint64_t unfetched = ns_json_count(status, "unfetched_files");
+    if (profile)
+        printf("  %-10s kc %.2f (compute), ks %.2f (send), kr %.2f (return), %s\n", "profile",
+               ns_json_real(profile, "kc"), ns_json_real(profile, "ks"), ns_json_real(profile, "kr"),
+               json_object_get_boolean(json_object_object_get(profile, "stated")) ? "as stated" : "measured");
+    if (unfetched)
+        printf("  %-10s the head keeps %s (%s) until `nsctl fetch %s`\n", "files",
+               ns_count_text(unfetched).text, ns_size_text(ns_json_count(status, "unfetched_bytes")).text,
+               ns_json_text(status, "id"));
+}
+
 void ns_show_job(json_object *status)
 {
     static const NsColumn columns[] = {
@@ -78,6 +96,8 @@ void ns_show_job(json_object *status)
         { "BUSY", "busy", NS_SHOW_DURATION },
         { "START-UP", "startup", NS_SHOW_DURATION },
         { "PER UNIT", "per_unit", NS_SHOW_DURATION },
+        { "SENT", "sent", NS_SHOW_SIZE },
+        { "RETURNED", "returned", NS_SHOW_SIZE },
         { NULL },
     };
     uint64_t failed = ns_json_count(status, "failed");
@@ -91,6 +111,7 @@ void ns_show_job(json_object *status)
     if (running)
         printf(", %s subtask%s running", ns_count_text(running).text, ns_plural(running));
     putchar('\n');
+    show_exchange(status);
     json_object *nodes = json_object_object_get(status, "nodes");
     if (ns_json_length(nodes)) {
         putchar('\n');

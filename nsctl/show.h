@@ -10,6 +10,8 @@ typedef enum {
     NS_SHOW_COUNT,
     NS_SHOW_DURATION,
     NS_SHOW_TIME,
+    NS_SHOW_SIZE,
+    NS_SHOW_RATE, /* bytes a second */
 } NsShowAs;
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "nsctl/temporary.h"
 
-#include "common/files.h"
+#include "common/tree.h"
 #include "nsctl/follow.h"
 #include "nsctl/pool.h"
 
@@ -14,28 +14,36 @@ struct NsTemporaryPool {
     int keeper; /* a socket: a byte on it sends the keeper home */
 };
 
-static void remove_pool(const char *folder)
+static void end_pool(const char *folder, bool delivered)
 {
     ns_pool_down(folder, NULL);
-    ns_remove_tree(folder);
+    if (delivered)
+        ns_remove_tree(folder);
+    else
+        ns_say("the temporary pool is kept; `export NS_STATE_DIR=%s; nsctl up` brings it back with the job",
+               folder);
 }
 
-static void see_job_through(const char *folder)
+/* False if its results could not be delivered. */
+static bool see_job_through(const char *folder)
 {
     g_autoptr(NsClient) client = ns_client_new(folder);
     NsFollowing following = { .request = { ns_client_job_id(client, "last", NULL), .streams = { true, true },
-                                           .to_end = true },
+                                           .to_end = true, .files = true },
                               .temporary = true };
     if (!following.request.job)
-        return;
+        return true;
     g_autofree char *name = g_path_get_basename(folder);
     g_autofree char *path = g_strconcat(name, ".out", NULL);
     g_auto(NsFd) fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND, 0666);
     dup2(fd, STDOUT_FILENO);
     dup2(fd, STDERR_FILENO);
-    ns_follow(client, &following, NULL);
+    g_autoptr(GError) error = NULL;
+    if (!ns_follow(client, &following, &error) && error)
+        ns_error_report(error);
     if (fd >= 0 && lseek(fd, 0, SEEK_END) == 0)
         unlink(path);
+    return fd >= 0 && !error;
 }
 
 static void keep(const char *folder, int socket)
@@ -48,8 +56,7 @@ static void keep(const char *folder, int socket)
     char word;
     if (read(STDIN_FILENO, &word, 1) == 1)
         return;
-    see_job_through(folder);
-    remove_pool(folder);
+    end_pool(folder, see_job_through(folder));
 }
 
 NsTemporaryPool *ns_temporary_start(NsClient *client, GError **error)
@@ -79,13 +86,23 @@ NsTemporaryPool *ns_temporary_start(NsClient *client, GError **error)
     return ns_pool_up(client, &(NsPoolShape){ .nodes = 1 }, error) ? g_steal_pointer(&pool) : NULL;
 }
 
-void ns_temporary_remove(NsTemporaryPool *pool)
+static void finish(NsTemporaryPool *pool, bool delivered)
 {
-    remove_pool(pool->folder);
+    end_pool(pool->folder, delivered);
     send(pool->keeper, "", 1, MSG_NOSIGNAL);
     ns_fd_close(&pool->keeper);
     while (waitpid(-1, NULL, WNOHANG) > 0) {
     }
     g_free(pool->folder);
     g_free(pool);
+}
+
+void ns_temporary_remove(NsTemporaryPool *pool)
+{
+    finish(pool, true);
+}
+
+void ns_temporary_spare(NsTemporaryPool *pool)
+{
+    finish(pool, false);
 }

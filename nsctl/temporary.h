@@ -12,3 +12,6 @@ typedef struct NsTemporaryPool NsTemporaryPool;
 NsTemporaryPool *ns_temporary_start(NsClient *client, GError **error);
 void ns_temporary_remove(NsTemporaryPool *pool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NsTemporaryPool, ns_temporary_remove)
+
+/* Stops the pool but keeps its folder, which holds results that could not be delivered, and says where. */
+void ns_temporary_spare(NsTemporaryPool *pool);

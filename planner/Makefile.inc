@@ -2,11 +2,13 @@ libplanner_a_SOURCES = \
 	planner/attempt.c \
 	planner/dispatch.c \
 	planner/lease.c \
+	planner/locality.c \
 	planner/node.c \
 	planner/outlook.c \
 	planner/pace.c planner/pace.h \
 	planner/pairing.c \
 	planner/planner.c planner/planner.h \
+	planner/recall.c \
 	planner/sizing.c planner/sizing.h \
 	planner/spans.c planner/spans.h \
 	planner/state.h \

@@ -6,14 +6,19 @@ static uint64_t units_of(const Attempt *attempt)
     return attempt->facts.span.end - attempt->facts.span.first;
 }
 
+static void enlist(Attempt *attempt)
+{
+    g_queue_push_tail_link(&attempt->step->attempts, &attempt->in_step);
+    g_queue_push_tail_link(&attempt->node->attempts, &attempt->in_node);
+    attempt->step->assigned += units_of(attempt);
+}
+
 Attempt *attempt_open(Step *step, Node *node, const NsAttempt *facts)
 {
     Attempt *attempt = g_new(Attempt, 1);
     *attempt = (Attempt){ *facts, step, node, .in_step.data = attempt, .in_node.data = attempt };
-    g_queue_push_tail_link(&step->attempts, &attempt->in_step);
-    g_queue_push_tail_link(&node->attempts, &attempt->in_node);
     g_hash_table_insert(step->planner->attempts, &attempt->facts.id, attempt);
-    step->assigned += units_of(attempt);
+    enlist(attempt);
     return attempt;
 }
 
@@ -22,6 +27,8 @@ void attempt_move(Attempt *attempt, Whereabouts whereabouts)
     attempt->node->busy += (uint32_t)((whereabouts == AT_NODE) - (attempt->whereabouts == AT_NODE));
     attempt->node->returning += (uint32_t)((whereabouts == RETURNING) - (attempt->whereabouts == RETURNING));
     attempt->whereabouts = whereabouts;
+    if (whereabouts != AT_NODE)
+        recall_drop(attempt);
     dispatch_reconsider_node(attempt->step->planner, attempt->node);
 }
 
@@ -35,7 +42,7 @@ void attempt_kill(Attempt *attempt)
 static void take_success(Attempt *attempt, double elapsed)
 {
     attempt->step->done += units_of(attempt);
-    pairing_observe(pairing_get(attempt->step, attempt->node), units_of(attempt), elapsed);
+    pairing_observe(pairing_get(attempt->step, attempt->node), units_of(attempt), elapsed, &attempt->traffic);
 }
 
 static NsSpan blamed_span(const Attempt *attempt)
@@ -116,10 +123,15 @@ void attempt_close(Attempt *attempt, NsOutcome outcome, double elapsed)
     step_settle(step);
 }
 
-void attempt_forget(Attempt *attempt)
+static void unlink_lapsed(Attempt *attempt)
 {
     g_queue_unlink(&attempt->step->lapsed, &attempt->in_step);
     g_queue_unlink(&attempt->node->lapsed, &attempt->in_node);
+}
+
+void attempt_forget(Attempt *attempt)
+{
+    unlink_lapsed(attempt);
     g_hash_table_remove(attempt->step->planner->attempts, &attempt->facts.id);
 }
 
@@ -132,6 +144,19 @@ static NsSpanSet *holder_of_units(const Attempt *attempt)
         if (ns_spans_hold(sets[i], attempt->facts.span.first, attempt->facts.span.end))
             return sets[i] != &step->failed || step->spec->once ? sets[i] : NULL;
     return NULL;
+}
+
+void attempt_reopen(Attempt *attempt)
+{
+    NsSpanSet *holder = holder_of_units(attempt);
+    if (!holder || attempt->doomed)
+        return;
+    ns_spans_remove(holder, attempt->facts.span.first, attempt->facts.span.end);
+    unlink_lapsed(attempt);
+    attempt->lapsed = false;
+    enlist(attempt);
+    planner_act(attempt->step->planner, &(NsAction){ NS_ACTION_REOPEN, .attempt = attempt->facts });
+    dispatch_reconsider_step(attempt->step);
 }
 
 static void take_late_success(Attempt *attempt, double elapsed)
@@ -162,6 +187,13 @@ void ns_planner_attempt_returning(NsPlanner *planner, NsNodeId node_id, NsAttemp
     Attempt *attempt = find_own(planner, node_id, id);
     if (attempt && attempt->whereabouts == AT_NODE)
         attempt_move(attempt, RETURNING);
+}
+
+void ns_planner_attempt_moved(NsPlanner *planner, NsNodeId node_id, NsAttemptId id, const NsTraffic *traffic)
+{
+    Attempt *attempt = find_own(planner, node_id, id);
+    if (attempt)
+        attempt->traffic = *traffic;
 }
 
 void ns_planner_attempt_ended(NsPlanner *planner, NsNodeId node_id, NsAttemptId id, NsOutcome outcome,

@@ -1,5 +1,4 @@
 /* Hands subtasks to nodes: first to free slots, and then, where subtasks are short, ahead of need. */
-#include "common/wire.h"
 #include "planner/sizing.h"
 #include "planner/state.h"
 
@@ -10,6 +9,7 @@
 #define QUEUE_PER_SLOT 256
 #define QUEUE_PER_NODE 16384
 #define RETRIES_LOOKED_AT 16
+#define ENDLESS 1e9 /* seconds of patience: the planner recalls such a subtask itself */
 
 static int compare_loads(const void *left, const void *right, void *unused)
 {
@@ -63,16 +63,21 @@ void dispatch_wake_parked(NsPlanner *planner)
 }
 
 /* Retries come first, on another node if there is one. Then the lowest units, so that output can flow. */
-static const NsSpan *choose_span(const Step *step, const Node *node)
+static bool choose_span(const Step *step, const Node *node, NsSpan *chosen)
 {
     bool has_others = step->planner->serving - step->refusing > 1;
     const NsSpan *span = ns_spans_from(&step->tried, 0);
     for (int looked = 0; span && looked < RETRIES_LOOKED_AT; looked++) {
+        *chosen = *span;
         if (span->node != node->id || !has_others)
-            return span;
+            return true;
         span = ns_spans_from(&step->tried, span->end);
     }
-    return ns_spans_from(&step->fresh, 0);
+    if (!step->fresh.units)
+        return false;
+    uint64_t unit = locality_best_unit(step, node);
+    *chosen = (NsSpan){ unit, ns_spans_from(&step->fresh, unit)->end };
+    return true;
 }
 
 static double slot_share(const Step *step, const NsPace *pace)
@@ -98,7 +103,8 @@ static uint64_t choose_size(const Step *step, const Node *node, const NsPace *pa
         .unfinished = step_waiting(step) + step->assigned,
         .proven = step->proven,
     };
-    return ns_size_subtask(&sizing, available);
+    return MIN(ns_size_subtask(&sizing, available),
+               step->has_unit_paths ? NS_MAX_UNITS_WITH_PATHS : UINT64_MAX);
 }
 
 /* For how long one more subtask may wait in the queue of a node whose slots are full; 0 if it should not.
@@ -106,7 +112,13 @@ static uint64_t choose_size(const Step *step, const Node *node, const NsPace *pa
 static double queue_patience(const Step *step, const Node *node, const NsPace *pace)
 {
     const NsPlanner *planner = step->planner;
-    if (step->spec->once || step_is_sized(step) || node->stalled || !pace->largest)
+    if (step->spec->once || node->stalled)
+        return 0;
+    /* One subtask ahead for each slot lets its inputs travel while the one before it runs. */
+    if (step->spec->unit_width && node->busy < 2 * node->slots &&
+        slot_share(step, pace) * (double)step_waiting(step) >= 1 && (pace->largest || !step_is_sized(step)))
+        return ENDLESS;
+    if (step_is_sized(step) || !pace->largest)
         return 0;
     uint64_t units = MAX(step->spec->block, 1);
     double duration = ns_pace_predict(pace, units);
@@ -120,15 +132,20 @@ static double queue_patience(const Step *step, const Node *node, const NsPace *p
     return 4 * (horizon + duration);
 }
 
-static bool assign(Step *step, Node *node, const NsPace *pace, double patience, double now)
+static bool assign(Step *step, Node *node, double patience, double now)
 {
-    const NsSpan *chosen = choose_span(step, node);
-    if (!chosen)
+    NsSpan span;
+    if (!choose_span(step, node, &span))
         return false;
-    NsAttempt facts = { step->planner->next_attempt++, step->id, node->id, node->incarnation, *chosen, now };
-    facts.span.end = chosen->first + choose_size(step, node, pace, chosen->end - chosen->first, now);
-    ns_spans_remove(chosen->attempt ? &step->tried : &step->fresh, facts.span.first, facts.span.end);
-    attempt_move(attempt_open(step, node, &facts), AT_NODE);
+    Node *taker = span.attempt ? node : locality_better_node(step, node, span.first);
+    span.end =
+        span.first + choose_size(step, taker, &pairing_get(step, taker)->pace, span.end - span.first, now);
+    NsAttempt facts = { step->planner->next_attempt++, step->id, taker->id, taker->incarnation, span, now };
+    ns_spans_remove(span.attempt ? &step->tried : &step->fresh, span.first, span.end);
+    Attempt *attempt = attempt_open(step, taker, &facts);
+    attempt_move(attempt, AT_NODE);
+    if (patience == ENDLESS || locality_missing(step, taker, span.first))
+        recall_note(attempt);
     dispatch_reconsider_step(step);
     planner_act(step->planner, &(NsAction){ NS_ACTION_ASSIGN, .attempt = facts, .patience = patience });
     return true;
@@ -142,13 +159,15 @@ static bool offer(NsPlanner *planner, Node *node, double now)
     for (GSequenceIter *at = g_sequence_get_begin_iter(planner->ready); !g_sequence_iter_is_end(at);
          at = g_sequence_iter_next(at)) {
         Step *step = g_sequence_get(at);
-        const Pairing *pairing = pairing_get(step, node);
+        Pairing *pairing = pairing_get(step, node);
+        if (!pairing->refused && !pairing_may_run(step, node))
+            pairing_set_refused(pairing, true);
         if (pairing->refused)
             continue;
         double patience = full ? queue_patience(step, node, &pairing->pace) : 0;
         if (full && patience == 0)
             return false; /* the next free slot belongs to this step */
-        if (assign(step, node, &pairing->pace, patience, now))
+        if (assign(step, node, patience, now))
             return true;
     }
     return false;

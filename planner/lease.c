@@ -14,14 +14,23 @@ static int compare_expiries(const void *left, const void *right, void *unused)
     return a->expires != b->expires ? COMPARE(a->expires, b->expires) : COMPARE(a->facts.id, b->facts.id);
 }
 
-void lease_run_down(Attempt *attempt, double renewed)
+/* A sandboxed attempt needs no waiting for, unless it was the head that was away: then its node is likely to
+ * be back in a moment. Under --once nothing ends an attempt and nothing replaces it, so it is given the
+ * longest wait. */
+static double grace(const Attempt *attempt, double renewed, bool observed)
+{
+    const NsStepSpec *spec = attempt->step->spec;
+    if (spec->sandbox && !spec->once)
+        return observed ? 0 : NS_SILENT_BEATS * NS_BEAT_PERIOD;
+    double age = spec->once ? INFINITY : renewed - attempt->facts.assigned;
+    return ns_lease_length(spec->lease, age) * CLOCK_DRIFT + TIME_TO_KILL;
+}
+
+void lease_run_down(Attempt *attempt, double renewed, bool observed)
 {
     if (attempt->expiry)
         return;
-    /* Under --once nothing ends the attempt and nothing replaces it, so it is given the longest wait. */
-    const NsStepSpec *spec = attempt->step->spec;
-    double lease = ns_lease_length(spec->lease, spec->once ? INFINITY : renewed - attempt->facts.assigned);
-    attempt->expires = renewed + lease * CLOCK_DRIFT + TIME_TO_KILL;
+    attempt->expires = renewed + grace(attempt, renewed, observed);
     attempt->expiry =
         g_sequence_insert_sorted(attempt->step->planner->expiries, attempt, compare_expiries, NULL);
     attempt_move(attempt, OUT_OF_REACH);

@@ -5,7 +5,9 @@ void ns_planner_add_node(NsPlanner *planner, NsNodeId id, const NsUptime *histor
 {
     g_assert(history->latest.cause != NS_CAUSE_NONE);
     Node *node = g_new(Node, 1);
-    *node = (Node){ .id = id, .uptime = *history };
+    *node = (Node){ .id = id,
+                    .uptime = *history,
+                    .cached = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL) };
     ns_uptime_join(&planner->uptime, history);
     g_hash_table_insert(planner->nodes, GUINT_TO_POINTER(id), node);
 }
@@ -51,6 +53,8 @@ static GHashTable *adopt(NsPlanner *planner, Node *node, NsBytes held)
             attempt = NULL;
         if (attempt)
             g_hash_table_add(listed, attempt);
+        if (attempt && attempt->lapsed && attempt->step->spec->sandbox)
+            attempt_reopen(attempt);
         if (attempt && !attempt->lapsed) {
             lease_resume(attempt);
             attempt->facts.incarnation = node->incarnation;
@@ -87,17 +91,19 @@ void ns_planner_node_up(NsPlanner *planner, double now, NsNodeId id, const NsArr
 {
     Node *node = planner_node(planner, id);
     g_assert(node->uptime.latest.cause != NS_CAUSE_NONE && arrival->slots);
-    bool kept_its_work = arrival->incarnation == node->incarnation && !node->lapsed.length &&
-                         now - node->renewed < ns_lease_length(0, 0);
+    bool same_run = arrival->incarnation == node->incarnation;
+    node->slots = arrival->slots;
+    node->incarnation = arrival->incarnation;
+    node->architecture = g_intern_string(arrival->architecture);
+    locality_reset_node(planner, node, arrival->cached);
+    g_autoptr(GHashTable) listed = adopt(planner, node, arrival->held);
+    bool kept_its_work = same_run && !node->lapsed.length && now - node->renewed < ns_lease_length(0, 0);
     if (node->uptime.latest.cause == NS_CAUSE_LOST && kept_its_work) {
         ns_uptime_amend(&planner->uptime, &node->uptime, NS_CAUSE_LINK);
         report(planner, NS_ACTION_AMEND, node);
     }
     record(planner, node, now, NS_CAUSE_NONE);
-    node->slots = arrival->slots;
-    node->incarnation = arrival->incarnation;
     node->renewed = now;
-    g_autoptr(GHashTable) listed = adopt(planner, node, arrival->held);
     close_missing(node, listed, arrival->ended);
     node->stalled = false;
     set_serving(planner, node, true);
@@ -108,7 +114,18 @@ void ns_planner_node_renewed(NsPlanner *planner, double now, NsNodeId id, double
     Node *node = planner_node(planner, id);
     node->renewed = now;
     /* One slow answer, such as from a head that was paused, must not pass for a slow link. */
-    node->round_trip += (CLAMP(round_trip, 0, 4 * node->round_trip + 0.1) - node->round_trip) / 4;
+    node->round_trip += (CLAMP(round_trip, 0, 4 * node->round_trip + 0.1) - node->round_trip) /
+                        (node->round_trip > 0 ? 4 : 1);
+}
+
+void ns_planner_node_bandwidth(NsPlanner *planner, NsNodeId id, double bandwidth)
+{
+    Node *node = planner_node(planner, id);
+    if (bandwidth < 1 || bandwidth > 1e12)
+        return;
+    planner->measured += node->bandwidth == 0;
+    planner->bandwidth += bandwidth - node->bandwidth;
+    node->bandwidth = bandwidth;
 }
 
 void ns_planner_node_leaving(NsPlanner *planner, NsNodeId id)
@@ -124,7 +141,7 @@ void ns_planner_node_down(NsPlanner *planner, double now, NsNodeId id, bool obse
     record(planner, node, now, node->serving ? unannounced : NS_CAUSE_STOPPED);
     set_serving(planner, node, false);
     for (GList *each = node->attempts.head; each; each = each->next)
-        lease_run_down(each->data, node->renewed);
+        lease_run_down(each->data, observed ? node->renewed : now, observed);
 }
 
 void ns_planner_incarnation_ended(NsPlanner *planner, NsNodeId id, uint64_t incarnation)
@@ -135,4 +152,12 @@ void ns_planner_incarnation_ended(NsPlanner *planner, NsNodeId id, uint64_t inca
         if (attempt->facts.incarnation == incarnation)
             attempt_close(attempt, NS_OUTCOME_LOST, 0);
     }
+}
+
+bool ns_planner_node_has_step(const NsPlanner *planner, NsNodeId node_id, NsStepId step_id)
+{
+    for (const GList *each = planner_node(planner, node_id)->attempts.head; each; each = each->next)
+        if (((const Attempt *)each->data)->step->id == step_id)
+            return true;
+    return false;
 }

@@ -60,6 +60,10 @@ NsOutlook ns_planner_outlook(const NsPlanner *planner, double now, NsStepId id)
 NsNodeOutlook ns_planner_node_outlook(const NsPlanner *planner, double now, NsNodeId id)
 {
     const Node *node = planner_node(planner, id);
-    return (NsNodeOutlook){ node->uptime, ns_uptime_hazard(&planner->uptime, &node->uptime, now),
-                            MIN(node->busy, node->slots) };
+    return (NsNodeOutlook){ node->uptime,
+                            ns_uptime_hazard(&planner->uptime, &node->uptime, now),
+                            MIN(node->busy, node->slots),
+                            node->round_trip > 0 ? node->round_trip : NAN,
+                            node->bandwidth > 0 ? node->bandwidth : NAN,
+                            node->architecture };
 }

@@ -1,4 +1,5 @@
 /* What is known of each step on each node, and the sums over nodes that a step keeps of it. */
+#include "common/architecture.h"
 #include "planner/state.h"
 
 #include <math.h>
@@ -42,18 +43,36 @@ void pairing_count(Pairing *pairing, int sign)
     }
 }
 
-void pairing_observe(Pairing *pairing, uint64_t units, double seconds)
+/* The seconds that moving a subtask's data adds to it. A stated profile is taken to hold on a link of the
+ * pool's mean bandwidth. */
+static double exchange_time(const Pairing *pairing, double seconds, const NsTraffic *traffic)
+{
+    const NsProfile *profile = &pairing->step->spec->profile;
+    const NsPlanner *planner = pairing->step->planner;
+    if (profile->compute == 0)
+        return traffic->send_time + traffic->return_time;
+    double slowness =
+        pairing->node->bandwidth > 0 ? planner->bandwidth / planner->measured / pairing->node->bandwidth : 1;
+    return seconds * (profile->send + profile->give_back) / profile->compute * slowness;
+}
+
+void pairing_observe(Pairing *pairing, uint64_t units, double seconds, const NsTraffic *traffic)
 {
     Step *step = pairing->step;
     NsShare *share = &pairing->share;
     pairing_count(pairing, -1);
-    ns_pace_observe(&pairing->pace, step_is_sized(step), units, seconds);
+    ns_pace_observe(&pairing->pace, step_is_sized(step), units,
+                    seconds + exchange_time(pairing, seconds, traffic));
     pairing_count(pairing, +1);
     step->proven = MAX(step->proven, units);
     step->shortest = fmin(step->shortest, pairing->pace.shortest);
     share->subtasks++;
     share->units += units;
     share->seconds += seconds;
+    share->send_time += traffic->setup_time + traffic->send_time;
+    share->return_time += traffic->return_time;
+    share->sent += traffic->sent;
+    share->returned += traffic->returned;
     if (pairing->pace.settled) {
         share->startup = step_is_sized(step) ? pairing->pace.startup : NAN;
         share->per_unit = pairing->pace.per_unit;
@@ -71,6 +90,14 @@ void pairing_set_refused(Pairing *pairing, bool refused)
         dispatch_wake_parked(
             pairing->step->planner); /* a node that was passed over may now be the only one */
     }
+}
+
+bool pairing_may_run(const Step *step, const Node *node)
+{
+    const Pairing *pairing = pairing_find(step, node);
+    const char *wanted = step->spec->architecture;
+    return node->serving && !(pairing && pairing->refused) &&
+           (!wanted || ns_architecture_runs(node->architecture ? node->architecture : "", wanted));
 }
 
 /* Slots whose pace is not known yet are taken to be average. */

@@ -3,11 +3,17 @@
 
 #include <math.h>
 
+static void free_node(void *node)
+{
+    g_hash_table_unref(((Node *)node)->cached);
+    g_free(node);
+}
+
 NsPlanner *ns_planner_new(NsAttemptId first_attempt)
 {
     NsPlanner *planner = g_new(NsPlanner, 1);
     *planner = (NsPlanner){
-        .nodes = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .nodes = g_hash_table_new_full(NULL, NULL, NULL, free_node),
         .steps = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)step_free),
         .attempts = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
         .open = g_sequence_new(NULL),
@@ -18,6 +24,7 @@ NsPlanner *ns_planner_new(NsAttemptId first_attempt)
         .next_attempt = first_attempt,
         .actions = g_array_new(FALSE, FALSE, sizeof(NsAction)),
     };
+    locality_init(planner);
     return planner;
 }
 
@@ -31,6 +38,7 @@ void ns_planner_free(NsPlanner *planner)
     g_sequence_free(planner->ready);
     g_hash_table_unref(planner->doubtful);
     g_sequence_free(planner->expiries);
+    g_hash_table_unref(planner->holders);
     g_array_unref(planner->actions);
     g_free(planner);
 }
@@ -80,9 +88,10 @@ void ns_planner_plan(NsPlanner *planner, double now)
     if (now >= planner->expecting_until)
         planner->expecting_until = 0;
     lease_expire_all(planner, now);
+    dispatch_all(planner, now);
     if (planner->expecting_until == 0)
         pairing_stop_refused_steps(planner);
-    dispatch_all(planner, now);
+    recall_for_idle_nodes(planner);
 }
 
 double ns_planner_deadline(const NsPlanner *planner)

@@ -6,8 +6,7 @@
 #pragma once
 
 #include "analyzer/uptime.h"
-#include "common/job.h"
-#include "common/outcome.h"
+#include "common/wire.h"
 #include "planner/pace.h"
 #include "planner/spans.h"
 
@@ -44,12 +43,16 @@ typedef struct {
     NsNodeId node;
     uint64_t subtasks, units;
     double seconds;
-    double startup, per_unit; /* NaN until known */
+    double send_time, return_time; /* spent on moving data, beside `seconds` of running */
+    uint64_t sent, returned;       /* bytes */
+    double startup, per_unit;      /* NaN until known */
 } NsShare;
 
 typedef enum {
     NS_ACTION_ASSIGN, /* store the attempt, and then send it */
     NS_ACTION_KILL,   /* tell its node to end the attempt; only the id and the node are set */
+    NS_ACTION_RECALL, /* ask its node to hand the attempt back, unless it has started */
+    NS_ACTION_REOPEN, /* store again an attempt that was closed as lost: it is still running */
     NS_ACTION_CLOSE,  /* the attempt has ended. If it succeeded, its result is the one for its units. */
     NS_ACTION_SPAN,   /* a change to the step's waiting or failed units */
     NS_ACTION_SHARE,
@@ -105,8 +108,10 @@ void ns_planner_expect_nodes(NsPlanner *planner, double until);
 typedef struct {
     uint32_t slots;
     uint64_t incarnation;
-    uint64_t ended; /* an incarnation of which nothing runs, or 0 */
-    NsBytes held;   /* numbers: the attempts that the node holds */
+    uint64_t ended;           /* an incarnation of which nothing runs, or 0 */
+    NsBytes held;             /* numbers: the attempts that the node holds */
+    const char *architecture; /* or NULL */
+    NsBytes cached;           /* numbers: the keys of the heavy blobs that it has */
 } NsArrival;
 
 /* The node starts down, as the latest event of `history` must say. */
@@ -116,11 +121,17 @@ void ns_planner_node_up(NsPlanner *planner, double now, NsNodeId node_id, const 
 /* A sign of life, which renews the leases of the node's attempts. */
 void ns_planner_node_renewed(NsPlanner *planner, double now, NsNodeId node_id, double round_trip);
 
+/* What the node has measured on real transfers, in bytes a second. */
+void ns_planner_node_bandwidth(NsPlanner *planner, NsNodeId node_id, double bandwidth);
+
+/* A heavy blob has come into the node's cache, or has left it. */
+void ns_planner_node_caches(NsPlanner *planner, NsNodeId node_id, uint64_t key, bool present);
+
 /* The node is stopping on purpose: it gets no more work, and its going is no failure. */
 void ns_planner_node_leaving(NsPlanner *planner, NsNodeId node_id);
 
-/* The node's attempts may still be running, and stay its own until their leases end. `observed` is false
- * if the head itself was away. */
+/* The node's attempts may still be running. Those in place stay its own until their leases end; sandboxed
+ * ones go to others at once. `observed` is false if the head itself was away. */
 void ns_planner_node_down(NsPlanner *planner, double now, NsNodeId node_id, bool observed);
 
 /* Nothing that this incarnation started runs any more. */
@@ -153,6 +164,13 @@ void ns_planner_remove_step(NsPlanner *planner, NsStepId step_id);
 /* The attempt, if this node may still deliver a result for it; else NULL. */
 const NsAttempt *ns_planner_awaited(const NsPlanner *planner, NsNodeId node_id, NsAttemptId attempt_id);
 
+/* Whether the node has an attempt of the step open. */
+bool ns_planner_node_has_step(const NsPlanner *planner, NsNodeId node_id, NsStepId step_id);
+
+/* What moving the attempt's data took. It comes just before ns_planner_attempt_ended, if at all. */
+void ns_planner_attempt_moved(NsPlanner *planner, NsNodeId node_id, NsAttemptId attempt_id,
+                              const NsTraffic *traffic);
+
 /* The attempt has left its slot, and its result is on the way. */
 void ns_planner_attempt_returning(NsPlanner *planner, NsNodeId node_id, NsAttemptId attempt_id);
 
@@ -181,6 +199,8 @@ typedef struct {
     NsUptime uptime;
     double hazard;
     uint32_t running;
+    double round_trip, bandwidth; /* NaN until measured */
+    const char *architecture;     /* a static string, or NULL */
 } NsNodeOutlook;
 
 NsTally ns_planner_tally(const NsPlanner *planner, NsStepId step_id);

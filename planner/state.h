@@ -12,6 +12,9 @@ typedef struct {
     uint32_t busy;      /* attempts in its slots or queued for them */
     uint32_t returning; /* attempts whose results are on the way */
     double renewed, round_trip;
+    double bandwidth; /* or 0 */
+    const char *architecture;
+    GHashTable *cached; /* keys of heavy blobs */
     NsUptime uptime;
     GQueue attempts;     /* Attempt */
     GQueue lapsed;       /* Attempt: closed as lost, but a result may yet come */
@@ -36,6 +39,7 @@ typedef struct {
     uint64_t refusing_slots;
     uint64_t proven;      /* the largest subtask that has succeeded */
     double shortest;      /* and the shortest, in seconds */
+    bool has_unit_paths;  /* each unit has inputs or outputs of its own */
     GSequenceIter *ready; /* its place among the steps with work to hand out, or NULL */
 } Step;
 
@@ -62,6 +66,8 @@ typedef struct {
     Whereabouts whereabouts;
     bool doomed; /* its node is to kill it */
     bool lapsed;
+    NsTraffic traffic;
+    GList in_recallable; /* its data is NULL unless it is in that list */
     double expires;
     GSequenceIter *expiry; /* set while nothing renews its lease */
     GList in_step, in_node;
@@ -74,6 +80,10 @@ struct NsPlanner {
     GSequence *ready;                     /* Step, fewest attempts first */
     GHashTable *doubtful;                 /* Step: some node has refused it */
     GSequence *expiries;                  /* Attempt, earliest first */
+    GHashTable *holders;                  /* key of a heavy blob -> set of the Nodes that have it */
+    GQueue recallable; /* Attempt: may not have started, and another node might start it sooner */
+    double bandwidth;  /* the sum over the nodes that have measured theirs */
+    uint32_t measured;
     uint32_t serving;
     uint64_t slots; /* of serving nodes */
     NsPoolUptime uptime;
@@ -97,6 +107,19 @@ void dispatch_reconsider_step(Step *step);
 void dispatch_wake_parked(NsPlanner *planner);
 void dispatch_all(NsPlanner *planner, double now);
 
+/* locality.c: where the heavy inputs are. */
+void locality_init(NsPlanner *planner);
+void locality_reset_node(NsPlanner *planner, Node *node, NsBytes cached);
+uint64_t locality_missing(const Step *step, const Node *node, uint64_t unit); /* bytes that it would fetch */
+Node *locality_better_node(const Step *step, Node *node, uint64_t unit); /* one that is free, or `node` */
+uint64_t locality_best_unit(const Step *step,
+                            const Node *node); /* of the fresh ones, of which there are some */
+
+/* recall.c */
+void recall_note(Attempt *attempt);
+void recall_drop(Attempt *attempt);
+void recall_for_idle_nodes(NsPlanner *planner);
+
 /* step.c */
 bool step_is_sized(const Step *step);
 uint64_t step_waiting(const Step *step);
@@ -110,7 +133,8 @@ Pairing *pairing_find(const Step *step, const Node *node);
 Pairing *pairing_get(Step *step, Node *node);
 void pairing_free(Pairing *pairing);
 void pairing_count(Pairing *pairing, int sign); /* into or out of its step's sums */
-void pairing_observe(Pairing *pairing, uint64_t units, double seconds);
+void pairing_observe(Pairing *pairing, uint64_t units, double seconds, const NsTraffic *traffic);
+bool pairing_may_run(const Step *step, const Node *node);
 void pairing_set_refused(Pairing *pairing, bool refused);
 double pairing_total_rate(const Step *step); /* units a second on all slots that may run it, or NaN */
 void pairing_stop_refused_steps(NsPlanner *planner);
@@ -121,9 +145,10 @@ void attempt_move(Attempt *attempt, Whereabouts whereabouts);
 void attempt_kill(Attempt *attempt);
 void attempt_close(Attempt *attempt, NsOutcome outcome, double elapsed);
 void attempt_forget(Attempt *attempt); /* one that has lapsed */
+void attempt_reopen(Attempt *attempt); /* likewise, if nobody has taken its units on */
 
 /* lease.c */
-void lease_run_down(Attempt *attempt, double renewed);
+void lease_run_down(Attempt *attempt, double renewed, bool observed);
 void lease_resume(Attempt *attempt);
 void lease_expire_all(NsPlanner *planner, double now);
 double lease_next_expiry(const NsPlanner *planner);

@@ -29,6 +29,9 @@ static Step *step_new(NsPlanner *planner, NsStepId id, const NsStepSpec *spec)
 {
     Step *step = g_new(Step, 1);
     *step = (Step){ .id = id, .spec = spec, .planner = planner, .shortest = INFINITY };
+    step->has_unit_paths = spec->unit_width > 0;
+    NS_FOR_EACH_TEXT (pattern, spec->outputs)
+        step->has_unit_paths |= ns_command_path_has_unit(spec, pattern);
     step->pairings = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)pairing_free);
     ns_spans_init(&step->fresh, step);
     ns_spans_init(&step->tried, step);
@@ -99,7 +102,7 @@ void ns_planner_restore_step(NsPlanner *planner, double now, NsStepId id, const 
         const NsAttempt *facts = &g_array_index(record->attempts, NsAttempt, i);
         Attempt *attempt = attempt_open(step, planner_node(planner, facts->node), facts);
         attempt->doomed = step->state != NS_STATE_ACTIVE;
-        lease_run_down(attempt, now);
+        lease_run_down(attempt, now, false);
     }
     for (guint i = 0; i < record->shares->len; i++) {
         const NsShare *share = &g_array_index(record->shares, NsShare, i);

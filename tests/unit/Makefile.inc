@@ -25,4 +25,4 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_wire.c
 tests_unit_run_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
 tests_unit_run_LDADD = libnsctl.a libdaemon.a libplanner.a libanalyzer.a liblogger.a libcommon.a \
-	$(CHECK_LIBS) $(CSV_LIBS) $(SQLITE_LIBS) $(GLIB_LIBS) -lm
+	$(CHECK_LIBS) $(CSV_LIBS) $(SQLITE_LIBS) $(OPENSSL_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm

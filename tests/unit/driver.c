@@ -105,7 +105,11 @@ static void store(Driver *driver, const NsAction *action)
     case NS_ACTION_ASSIGN:
         store_assignment(driver, &action->attempt);
         break;
+    case NS_ACTION_REOPEN:
+        g_array_append_val(driver_step(driver, action->attempt.step)->attempts, action->attempt);
+        break;
     case NS_ACTION_KILL:
+    case NS_ACTION_RECALL:
         break;
     case NS_ACTION_CLOSE:
         store_close(driver_step(driver, action->attempt.step), action);

@@ -1,6 +1,6 @@
 #include "tests/unit/test.h"
 
-#include "common/files.h"
+#include "common/tree.h"
 
 #include <stdio.h>
 #include <sys/wait.h>

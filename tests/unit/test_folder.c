@@ -1,5 +1,5 @@
-#include "common/files.h"
 #include "common/folder.h"
+#include "common/tree.h"
 #include "tests/unit/test.h"
 
 #include <sys/stat.h>

@@ -2,7 +2,7 @@
 #include "tests/unit/test.h"
 
 /* Texts and bytes point into this, so that a decoded message can be made to point at the same place. */
-static const char word[] = "word";
+static const char word[sizeof(NsDigest)] = "word";
 
 #define WORDS \
     { \
@@ -11,6 +11,11 @@ static const char word[] = "word";
 #define DATA \
     { \
         (const uint8_t *)word, sizeof word \
+    }
+#define DIGEST DATA
+#define NUMBER \
+    { \
+        (const uint8_t *)word, sizeof(uint64_t) \
     }
 #define LABEL \
     { \
@@ -24,29 +29,43 @@ static const NsMessage samples[] = {
     { NS_MSG_DATA, .data = DATA },
     { NS_MSG_ENROL, .enrol = { 1, word, word } },
     { NS_MSG_ENROLLED, .enrolled = { word, word } },
-    { NS_MSG_HELLO, .hello = { 1, 2, 3, word, 4, 5.5, DATA } },
+    { NS_MSG_HELLO, .hello = { 1, 2, 3, word, 4, 5.5, DATA, word, DATA } },
     { NS_MSG_WELCOME, .welcome = { 1, word, 2.5 } },
-    { NS_MSG_BEAT, .beat = { 1.5, 0.25 } },
+    { NS_MSG_BEAT, .beat = { 1.5, 0.25, 3, 4 } },
     { NS_MSG_LEAVE },
     { NS_MSG_FAREWELL, .id = 1 },
     { NS_MSG_STEP, .step = { 1, 2, word, DATA, DATA } },
     { NS_MSG_FORGET, .id = 2 },
-    { NS_MSG_ASSIGN, .assign = { 1, 2, { 3, 4, WORDS }, 5.5 } },
+    { NS_MSG_ASSIGN, .assign = { 1, 2, { 3, 4, WORDS }, 5.5, DATA, true } },
     { NS_MSG_KILL, .id = UINT64_MAX },
     { NS_MSG_UPLOADING, .id = 4 },
     { NS_MSG_RESULT,
-      .result = { 1, NS_OUTCOME_LOST, 3, 4.5, word, { { 5, true, DATA }, { 6, true, DATA } } } },
+      .result = { 1,
+                  NS_OUTCOME_LOST,
+                  3,
+                  4.5,
+                  word,
+                  { { 5, true, DATA, 1 }, { 6, true, DATA, 2 }, { 7, true, DATA, 3 }, { 8, true, DATA, 4 } },
+                  { 1, 2, 3, 4, 5 } } },
     { NS_MSG_STORED, .id = 5 },
-    { NS_MSG_UPLOAD, .upload = { 2, NS_STDERR, 3 } },
+    { NS_MSG_UPLOAD, .upload = { 2, NS_STDERR, 3, 4 } },
     { NS_MSG_OFFSET, .id = 6 },
     { NS_MSG_GREETING, .greeting = { 2, true } },
     { NS_MSG_SUBMIT, .submit = { 1, DATA, DATA } },
     { NS_MSG_SUBMITTED, .id = 7 },
     { NS_MSG_QUERY, .query = { word, word, 1 } },
-    { NS_MSG_FOLLOW, .follow = { 1, { 2, 3 }, { true, true }, true } },
+    { NS_MSG_FOLLOW, .follow = { 1, { 2, 3 }, { true, true }, true, true, true, 4 } },
     { NS_MSG_PIECE, .piece = { { 2, 3 }, LABEL, NS_STDERR, DATA, true } },
     { NS_MSG_FAILURE, .failure = { { 1, 2 }, LABEL, word, word } },
     { NS_MSG_PROGRESS, .progress = { { 1, 2 }, true, 3, 4, 5, 6, -1, word } },
+    { NS_MSG_OFFER, .offer = { DIGEST, NUMBER } },
+    { NS_MSG_RETURN, .returned = { 1, LABEL, 2, word } },
+    { NS_MSG_FETCH, .fetch = { 1, DIGEST, NUMBER } },
+    { NS_MSG_RESUME, .resume = { 1, 2, 3 } },
+    { NS_MSG_BLOB, .blob = { 1, 2 } },
+    { NS_MSG_CACHE, .cache = { 1, true } },
+    { NS_MSG_RECALL, .id = 8 },
+    { NS_MSG_CHECKPOINT },
 };
 
 static GByteArray *frame_of(const NsMessage *message)
@@ -114,7 +133,7 @@ TEST(unknown_types_and_numbers_out_of_range_are_refused)
     ck_assert(!is_taken((NsMessage){ NS_MSG_REFUSAL, .refusal.code = 0 }));
     ck_assert(!is_taken((NsMessage){ NS_MSG_RESULT, .result.outcome = NS_OUTCOMES }));
     ck_assert(!is_taken((NsMessage){ NS_MSG_RESULT, .result.elapsed = -1 }));
-    ck_assert(!is_taken((NsMessage){ NS_MSG_UPLOAD, .upload.stream = NS_STREAMS }));
+    ck_assert(!is_taken((NsMessage){ NS_MSG_UPLOAD, .upload.stream = NS_PARTS }));
     ck_assert(!is_taken((NsMessage){ NS_MSG_PIECE, .piece.stream = NS_STREAMS }));
 }
 

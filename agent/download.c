@@ -1,0 +1,233 @@
+#include "agent/download.h"
+
+#include "agent/bulk.h"
+#include "agent/cache.h"
+#include "agent/places.h"
+#include "agent/spool.h"
+#include "common/files.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#define BATCH 256 /* blobs in one request */
+
+/* A blob that this thread has claimed. */
+typedef struct {
+    const NsNeed *need;
+    NsCached *cached;
+    char *path;
+    NsHasher *hasher; /* has had all that the file holds */
+    uint64_t held;
+    bool done;
+} Claim;
+
+typedef struct {
+    NsDownload *download;
+    GArray *claims;
+} Batch;
+
+static void clear_claim(void *data)
+{
+    Claim *claim = data;
+    g_free(claim->path);
+    g_clear_pointer(&claim->hasher, ns_hasher_free);
+}
+
+static void finish_claim(NsDownload *download, Claim *claim, int fd)
+{
+    futimens(fd, (struct timespec[]){ { .tv_nsec = UTIME_OMIT }, claim->need->modified });
+    claim->done = true;
+    ns_cache_settle(download->agent->cache, claim->cached, true);
+}
+
+/* Sees what is there already: the whole blob, its start, or nothing. */
+static void inspect(NsDownload *download, Claim *claim)
+{
+    struct stat status = { 0 };
+    g_auto(NsFd) fd = open(claim->path, O_RDONLY | O_CLOEXEC);
+    g_clear_pointer(&claim->hasher, ns_hasher_free);
+    claim->hasher = ns_hasher_new();
+    claim->held = 0;
+    if (fd < 0 || fstat(fd, &status) != 0 ||
+        !ns_hasher_add_file(claim->hasher, fd, (uint64_t)status.st_size)) {
+        ns_hasher_free(claim->hasher);
+        claim->hasher = ns_hasher_new();
+        unlink(claim->path);
+        return;
+    }
+    claim->held = (uint64_t)status.st_size;
+    NsDigest digest = ns_hasher_digest(claim->hasher);
+    if (ns_digest_equal(&digest, &claim->need->digest))
+        finish_claim(download, claim, fd);
+}
+
+static bool fail_keeping(GError **error)
+{
+    if ((*error)->code == NS_ERROR_FAILED)
+        g_prefix_error(error, "the node cannot keep an input: ");
+    return false;
+}
+
+/* A blob whose old start turns out to be wrong is removed and left unfinished, for the next round. */
+static bool receive(NsDownload *download, NsChannel *channel, Claim *claim, GError **error)
+{
+    NsMessage message;
+    if (!ns_channel_expect(channel, NS_MSG_BLOB, &message, error))
+        return false;
+    uint64_t size = message.blob.size;
+    uint64_t offset = MIN(claim->held, size);
+    ns_cache_reserve(download->agent->cache, claim->cached, size);
+    g_auto(NsFd) fd = offset < size ? open(claim->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600) : -1;
+    if (fd < 0 && offset < size) {
+        ns_fail_errno(error, claim->held ? NS_ERROR_NO_HEAD : NS_ERROR_FAILED,
+                      "the node cannot keep an input");
+        unlink(claim->path);
+        return false;
+    }
+    download->transfer.hasher = claim->hasher;
+    if (offset < size &&
+        !ns_transfer_receive(&download->transfer, channel, (NsExtent){ fd, offset, size - offset }, error))
+        return fail_keeping(error);
+    NsDigest digest = ns_hasher_digest(claim->hasher);
+    if (ns_digest_equal(&digest, &claim->need->digest)) {
+        finish_claim(download, claim, fd);
+        return true;
+    }
+    unlink(claim->path);
+    return claim->held || ns_fail(error, NS_ERROR_FAILED, "the head's copy of an input is damaged");
+}
+
+static bool ask_for_batch(NsChannel *channel, NsTransfer *transfer, void *data, GError **error)
+{
+    const Batch *batch = data;
+    Claim *claims = (Claim *)batch->claims->data;
+    g_autoptr(GByteArray) digests = g_byte_array_new();
+    g_autoptr(GByteArray) offsets = g_byte_array_new();
+    for (guint i = 0; i < batch->claims->len; i++) {
+        g_byte_array_append(digests, claims[i].need->digest.bytes, sizeof(NsDigest));
+        ns_numbers_add(offsets, claims[i].held);
+    }
+    NsFetch request = { batch->download->step, ns_bytes_of_array(digests), ns_bytes_of_array(offsets) };
+    if (!ns_channel_send(channel, &(NsMessage){ NS_MSG_FETCH, .fetch = request }, error))
+        return false;
+    for (guint i = 0; i < batch->claims->len; i++)
+        if (!receive(batch->download, channel, &claims[i], error))
+            return false;
+    return true;
+}
+
+/* Whether to go on after this failure, which may be NULL. A refusal can pass too: the head may not have heard
+ * from this node yet. If it lasts, the head ends the attempt. */
+static bool persevere(const NsDownload *download, GError *failure, unsigned *failures, GError **error)
+{
+    if (failure && failure->code == NS_ERROR_FAILED) {
+        g_propagate_error(error, failure);
+        return false;
+    }
+    if (failure && !g_atomic_int_get(download->transfer.cancelled)) {
+        if ((*failures)++ == 0)
+            ns_log("a download was cut, and will go on: %s", failure->message);
+        g_usleep((gulong)(ns_redial_delay(*failures) * G_USEC_PER_SEC));
+    }
+    g_clear_error(&failure);
+    return !g_atomic_int_get(download->transfer.cancelled) ||
+           ns_fail(error, NS_ERROR_FAILED, "it is no longer needed");
+}
+
+/* Claims the next blobs that nobody has, and moves *first past those that are ready. */
+static void claim_batch(Batch *batch, const GArray *needs, NsCached **pinned, guint *first)
+{
+    NsDownload *download = batch->download;
+    for (guint i = *first; i < needs->len && batch->claims->len < BATCH; i++) {
+        NsCachedState state =
+            ns_cache_claim(download->agent->cache, pinned[i], i == *first && !batch->claims->len ? 0.05 : 0);
+        Claim claim = { &g_array_index(needs, NsNeed, i), pinned[i], .done = state == NS_CACHED_READY };
+        if (state == NS_CACHED_CLAIMED) {
+            claim.path =
+                ns_place_of_blob(download->agent->settings->folder, download->user, &claim.need->digest);
+            inspect(download, &claim);
+        }
+        *first += claim.done && i == *first;
+        if (state == NS_CACHED_CLAIMED && !claim.done)
+            g_array_append_val(batch->claims, claim);
+        else
+            clear_claim(&claim);
+    }
+}
+
+static void fetch_batch(Batch *batch, GError **error)
+{
+    NsDownload *download = batch->download;
+    g_autofree char *folder = g_path_get_dirname(g_array_index(batch->claims, Claim, 0).path);
+    g_mkdir_with_parents(folder, 0700);
+    ns_bulk_converse(download->agent->bulk, &download->transfer, ask_for_batch, batch, error);
+    for (guint i = 0; i < batch->claims->len; i++)
+        if (!g_array_index(batch->claims, Claim, i).done)
+            ns_cache_settle(download->agent->cache, g_array_index(batch->claims, Claim, i).cached, false);
+}
+
+bool ns_download_blobs(NsDownload *download, const GArray *needs, GError **error)
+{
+    guint pinned = download->pins->len;
+    for (guint i = 0; i < needs->len; i++)
+        g_ptr_array_add(download->pins, ns_cache_pin(download->agent->cache, download->user,
+                                                     &g_array_index(needs, NsNeed, i).digest));
+    unsigned failures = 0;
+    for (guint first = 0; first < needs->len;) {
+        g_autoptr(GArray) claims = g_array_new(FALSE, FALSE, sizeof(Claim));
+        g_array_set_clear_func(claims, clear_claim);
+        Batch batch = { download, claims };
+        GError *failure = NULL;
+        claim_batch(&batch, needs, (NsCached **)download->pins->pdata + pinned, &first);
+        if (claims->len)
+            fetch_batch(&batch, &failure);
+        if (!persevere(download, failure, &failures, error))
+            return false;
+    }
+    return true;
+}
+
+typedef struct {
+    NsResume request;
+    const char *path;
+} Resumption;
+
+static bool ask_for_checkpoint(NsChannel *channel, NsTransfer *transfer, void *data, GError **error)
+{
+    Resumption *resumption = data;
+    NsResume *request = &resumption->request;
+    struct stat status;
+    request->offset = stat(resumption->path, &status) == 0 ? (uint64_t)status.st_size : 0;
+    NsMessage message = { NS_MSG_RESUME, .resume = *request };
+    if (!ns_channel_send(channel, &message, error) ||
+        !ns_channel_expect(channel, NS_MSG_BLOB, &message, error))
+        return false;
+    if (message.blob.version != request->version) {
+        unlink(resumption->path);
+        *request = (NsResume){ request->attempt, message.blob.version, 0 };
+    }
+    if (!request->version)
+        return true;
+    g_auto(NsFd) fd = open(resumption->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return ns_fail_errno(error, NS_ERROR_FAILED, "the node cannot keep the checkpoint");
+    transfer->hasher = NULL;
+    return ns_transfer_receive(transfer, channel,
+                               (NsExtent){ fd, request->offset, message.blob.size - request->offset },
+                               error) ||
+           fail_keeping(error);
+}
+
+bool ns_download_checkpoint(NsDownload *download, uint64_t attempt, GError **error)
+{
+    g_autofree char *path = ns_spool_resume_path(download->agent->settings->folder, attempt);
+    Resumption resumption = { { .attempt = attempt }, path };
+    for (unsigned failures = 0;;) {
+        GError *failure = NULL;
+        if (ns_bulk_converse(download->agent->bulk, &download->transfer, ask_for_checkpoint, &resumption,
+                             &failure))
+            return true;
+        if (!persevere(download, failure, &failures, error))
+            return false;
+    }
+}

@@ -1,0 +1,49 @@
+/* The inside of a sandbox, shared by sandbox.c, staging.c and harvest.c only. */
+#pragma once
+
+#include "agent/sandbox.h"
+
+/* Something that we put there, and how it looked then. */
+typedef struct {
+    char *path;
+    struct stat status;
+    bool common; /* it stays for the next attempt */
+    bool linked;
+    bool seen; /* unchanged, in the latest survey */
+} Staged;
+
+/* Something that the attempt made or changed. */
+typedef struct {
+    char *path;
+    struct stat status;
+} Change;
+
+typedef struct {
+    const Staged *staged;
+    NsFd fd;
+} Lease;
+
+struct NsSandbox {
+    const char *state, *user;
+    const NsAccount *account;
+    const NsStepSpec *step;
+    char *path;
+    NsFd home, files; /* -1 until they are built */
+    NsTree tree;
+    GHashTable *staged; /* path -> Staged */
+    GPtrArray *linked;  /* Staged */
+    GArray *leases;     /* Lease */
+    bool complete;      /* all the common inputs are there */
+    bool copies_only;
+    char *checkpoint;
+    GArray *changes; /* Change, a folder before what is in it */
+    bool surveyed;
+};
+
+/* staging.c. Each is called, and returns, with the runner's own rights. */
+bool staging_add_bundle(NsSandbox *sandbox, const NsBundle *bundle, bool common, bool may_link,
+                        GError **error);
+bool staging_add_checkpoint(NsSandbox *sandbox, uint64_t attempt, GError **error);
+
+/* harvest.c: fills `changes`, with the account's rights. */
+bool harvest_survey(NsSandbox *sandbox, GError **error);

@@ -1,0 +1,269 @@
+/* Puts inputs from the cache into a sandbox, checking them on the way. Files are made with the account's
+ * rights, and the cache is opened with the runner's. */
+#include "agent/places.h"
+#include "agent/sandbox_state.h"
+#include "agent/spool.h"
+#include "common/quote.h"
+
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define WORTH_LINKING (32U << 20) /* bytes; less is copied in a few hundredths of a second */
+
+typedef struct {
+    NsSandbox *sandbox;
+    bool common, may_link;
+    NsEntry blob;    /* the latest that the manifest has named */
+    GBytes *pack;    /* its content, once a small file has needed it */
+    GArray *folders; /* NsEntry: their modes are set last, since one may forbid writing */
+} Pass;
+
+static char *path_of(const NsSandbox *sandbox, const NsDigest *digest)
+{
+    return ns_place_of_blob(sandbox->state, sandbox->user, digest);
+}
+
+static bool fail_damaged(const char *path, GError **error)
+{
+    unlink(path);
+    return ns_fail(error, NS_ERROR_NO_HEAD, "an input is damaged in the node's cache");
+}
+
+static bool fail_placing(const char *path, GError **error)
+{
+    g_autofree char *shown = ns_quote(path);
+    return ns_fail_errno(error, NS_ERROR_FAILED, "the node cannot put %s into the sandbox", shown);
+}
+
+static GBytes *read_blob(const NsSandbox *sandbox, const NsDigest *digest, GError **error)
+{
+    g_autofree char *path = path_of(sandbox, digest);
+    char *data;
+    gsize size;
+    g_autoptr(GBytes) content =
+        g_file_get_contents(path, &data, &size, NULL) ? g_bytes_new_take(data, size) : NULL;
+    NsDigest found = content ? ns_digest_of(ns_bytes_of(content)) : (NsDigest){ { 0 } };
+    if (content && ns_digest_equal(&found, digest))
+        return g_steal_pointer(&content);
+    fail_damaged(path, error);
+    return NULL;
+}
+
+static Staged *record(const Pass *pass, const char *path)
+{
+    Staged *staged = g_new0(Staged, 1);
+    staged->path = g_strdup(path);
+    staged->common = pass->common;
+    g_hash_table_replace(pass->sandbox->staged, staged->path, staged);
+    return staged;
+}
+
+static Staged *record_at(const Pass *pass, const char *path, int parent, const char *name)
+{
+    Staged *staged = record(pass, path);
+    return fstatat(parent, name, &staged->status, AT_SYMLINK_NOFOLLOW) == 0 ? staged : NULL;
+}
+
+static bool make_folder(const Pass *pass, const char *path);
+
+static int parent_of(const Pass *pass, const char *path, const char **name)
+{
+    const char *slash = strrchr(path, '/');
+    g_autofree char *above = slash ? g_strndup(path, (gsize)(slash - path)) : NULL;
+    return !above || make_folder(pass, above) ? ns_tree_parent(&pass->sandbox->tree, path, false, name) : -1;
+}
+
+static bool make_folder(const Pass *pass, const char *path)
+{
+    if (g_hash_table_contains(pass->sandbox->staged, path))
+        return true;
+    const char *name;
+    int parent = parent_of(pass, path, &name);
+    return parent >= 0 && mkdirat(parent, name, 0755) == 0 && record_at(pass, path, parent, name);
+}
+
+static bool make_link(const Pass *pass, const NsEntry *entry)
+{
+    const char *name;
+    int parent = parent_of(pass, entry->path, &name);
+    return parent >= 0 && symlinkat(entry->text, parent, name) == 0 &&
+           record_at(pass, entry->path, parent, name);
+}
+
+static int create(const Pass *pass, const NsEntry *entry)
+{
+    const char *name;
+    int parent = parent_of(pass, entry->path, &name);
+    return parent < 0 ? -1 : openat(parent, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, entry->mode);
+}
+
+static bool set_time(int fd, const NsEntry *entry)
+{
+    return futimens(fd, (struct timespec[]){ { .tv_nsec = UTIME_OMIT }, ns_entry_time(entry) }) == 0;
+}
+
+static bool complete(const Pass *pass, int fd, const NsEntry *entry)
+{
+    return set_time(fd, entry) && fstat(fd, &record(pass, entry->path)->status) == 0;
+}
+
+static bool add_small(Pass *pass, const NsEntry *entry, GError **error)
+{
+    const NsAccount *account = pass->sandbox->account;
+    if (entry->size && !pass->pack) {
+        ns_account_give_back(account);
+        pass->pack = read_blob(pass->sandbox, ns_digests_at(pass->blob.digest, 0), error);
+        ns_account_borrow(account);
+        if (!pass->pack)
+            return false;
+    }
+    NsBytes pack = entry->size ? ns_bytes_of(pass->pack) : (NsBytes){ NULL, 0 };
+    if (entry->size && (entry->offset > pack.size || entry->size > pack.size - entry->offset))
+        return ns_fail(error, NS_ERROR_FAILED, "the list of inputs is malformed");
+    g_auto(NsFd) fd = create(pass, entry);
+    return (fd >= 0 && (!entry->size || ns_write_all(fd, pack.data + entry->offset, entry->size)) &&
+            complete(pass, fd, entry)) ||
+           fail_placing(entry->path, error);
+}
+
+/* A file that has the time which it was given when it was last hashed need not be hashed again. */
+static int open_large(const Pass *pass, const NsEntry *entry, const char *path, struct stat *status,
+                      GError **error)
+{
+    g_auto(NsFd) fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool whole = fd >= 0 && fstat(fd, status) == 0 && (uint64_t)status->st_size == entry->size;
+    if (whole && ns_nanoseconds(status->st_mtim) == entry->modified)
+        return ns_fd_steal(&fd);
+    if (!whole || !ns_digest_matches_file(ns_digests_at(pass->blob.digest, 0), fd, entry->size)) {
+        fail_damaged(path, error);
+        return -1;
+    }
+    if (status->st_nlink == 1 && set_time(fd, entry))
+        fstat(fd, status);
+    return ns_fd_steal(&fd);
+}
+
+/* Links share a mode and a time, so those of a file that another sandbox links must do as they are. */
+static bool link_large(const Pass *pass, const NsEntry *entry, const char *path, int source,
+                       const struct stat *status)
+{
+    const NsAccount *account = pass->sandbox->account;
+    const char *name;
+    int parent = ns_tree_parent(&pass->sandbox->tree, entry->path, false, &name);
+    bool fitting = status->st_nlink > 1 ? (status->st_mode & 07777) == entry->mode
+                                        : (account->kind != NS_ACCOUNT_SWITCH ||
+                                           fchown(source, account->uid, account->gid) == 0) &&
+                                              fchmod(source, entry->mode) == 0;
+    if (!fitting || ns_nanoseconds(status->st_mtim) != entry->modified ||
+        linkat(AT_FDCWD, path, parent, name, 0) != 0)
+        return false;
+    Staged *staged = record(pass, entry->path);
+    staged->linked = true;
+    g_ptr_array_add(pass->sandbox->linked, staged);
+    return fstat(source, &staged->status) == 0;
+}
+
+static bool add_large(const Pass *pass, const NsEntry *entry, GError **error)
+{
+    const NsAccount *account = pass->sandbox->account;
+    g_autofree char *path = path_of(pass->sandbox, ns_digests_at(pass->blob.digest, 0));
+    struct stat status;
+    ns_account_give_back(account);
+    g_auto(NsFd) source = open_large(pass, entry, path, &status, error);
+    ns_account_borrow(account);
+    if (source < 0)
+        return false;
+    g_auto(NsFd) fd = create(pass, entry);
+    bool cloned = fd >= 0 && ioctl(fd, FICLONE, source) == 0;
+    if (fd >= 0 && !cloned && pass->may_link && entry->size >= WORTH_LINKING && (entry->mode & S_IRUSR)) {
+        const char *name;
+        int parent = ns_tree_parent(&pass->sandbox->tree, entry->path, false, &name);
+        ns_fd_close(&fd);
+        unlinkat(parent, name, 0);
+        ns_account_give_back(account);
+        bool linked = link_large(pass, entry, path, source, &status);
+        ns_account_borrow(account);
+        if (linked)
+            return true;
+        fd = create(pass, entry);
+    }
+    return (fd >= 0 && (cloned || ns_copy_bytes(source, fd, entry->size)) && complete(pass, fd, entry)) ||
+           fail_placing(entry->path, error);
+}
+
+static bool add_entry(Pass *pass, const NsEntry *entry, GError **error)
+{
+    if (entry->type == NS_ENTRY_BLOB) {
+        pass->blob = *entry;
+        g_clear_pointer(&pass->pack, g_bytes_unref);
+        return true;
+    }
+    if (entry->type == NS_ENTRY_FOLDER) {
+        g_array_append_vals(pass->folders, entry, 1);
+        return make_folder(pass, entry->path) || fail_placing(entry->path, error);
+    }
+    if (g_hash_table_contains(pass->sandbox->staged, entry->path))
+        return true;
+    if (entry->type == NS_ENTRY_LINK)
+        return make_link(pass, entry) || fail_placing(entry->path, error);
+    if (entry->size && pass->blob.type != NS_ENTRY_BLOB)
+        return ns_fail(error, NS_ERROR_FAILED, "the list of inputs is malformed");
+    return entry->size < NS_OWN_BLOB ? add_small(pass, entry, error) : add_large(pass, entry, error);
+}
+
+static bool set_folder_modes(const Pass *pass, GError **error)
+{
+    for (guint i = pass->folders->len; i-- > 0;) {
+        const NsEntry *entry = &g_array_index(pass->folders, NsEntry, i);
+        Staged *staged = g_hash_table_lookup(pass->sandbox->staged, entry->path);
+        if (staged->common != pass->common || staged->status.st_mode == (S_IFDIR | entry->mode))
+            continue;
+        g_auto(NsFd) fd = ns_tree_open(&pass->sandbox->tree, entry->path);
+        if (fd < 0 || fchmod(fd, entry->mode) != 0 || fstat(fd, &staged->status) != 0)
+            return fail_placing(entry->path, error);
+    }
+    return true;
+}
+
+bool staging_add_bundle(NsSandbox *sandbox, const NsBundle *bundle, bool common, bool may_link,
+                        GError **error)
+{
+    g_autoptr(GBytes) manifest = read_blob(sandbox, &bundle->manifest, error);
+    if (!manifest)
+        return false;
+    g_autoptr(GArray) folders = g_array_new(FALSE, FALSE, sizeof(NsEntry));
+    Pass pass = { sandbox, common, may_link, .folders = folders };
+    NsBytes rest = ns_bytes_of(manifest);
+    bool added = true;
+    ns_account_borrow(sandbox->account);
+    for (NsEntry entry; added && ns_entry_take(&rest, &entry);)
+        added = add_entry(&pass, &entry, error);
+    added = added && (!rest.size || ns_fail(error, NS_ERROR_FAILED, "the list of inputs is malformed")) &&
+            set_folder_modes(&pass, error);
+    ns_account_give_back(sandbox->account);
+    g_clear_pointer(&pass.pack, g_bytes_unref);
+    return added;
+}
+
+/* It is not recorded, so the reset takes it for the attempt's own. It outranks an input of the same name. */
+bool staging_add_checkpoint(NsSandbox *sandbox, uint64_t attempt, GError **error)
+{
+    g_autofree char *path = ns_spool_resume_path(sandbox->state, attempt);
+    g_auto(NsFd) source = open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    if (source < 0 || fstat(source, &status) != 0)
+        return errno == ENOENT || fail_placing(sandbox->checkpoint, error);
+    Pass pass = { .sandbox = sandbox };
+    const char *name;
+    ns_account_borrow(sandbox->account);
+    int parent = parent_of(&pass, sandbox->checkpoint, &name);
+    g_auto(NsFd) fd = parent >= 0 && ns_remove_at(parent, name)
+                          ? create(&pass, &(NsEntry){ .path = sandbox->checkpoint, .mode = 0644 })
+                          : -1;
+    bool added = (fd >= 0 && ns_copy_bytes(source, fd, (uint64_t)status.st_size)) ||
+                 fail_placing(sandbox->checkpoint, error);
+    ns_account_give_back(sandbox->account);
+    return added;
+}

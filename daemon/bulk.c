@@ -1,0 +1,57 @@
+#include "daemon/bulk.h"
+
+#include "common/tls.h"
+
+#define THREADS 64
+#define MOST_WAITING 4096
+
+const NsAttempt *ns_bulk_awaited(const NsBulk *bulk, NsAttemptId attempt)
+{
+    const NsMember *member = ns_members_with_key(bulk->head, &bulk->node);
+    return member ? ns_planner_awaited(bulk->head->planner, member->id, attempt) : NULL;
+}
+
+static bool serve_request(const NsBulk *bulk, GError **error)
+{
+    NsMessage message;
+    if (!ns_channel_receive(bulk->channel, &message, error))
+        return false;
+    switch (message.type) {
+    case NS_MSG_UPLOAD:
+        return ns_bulk_upload(bulk, message.upload, error);
+    case NS_MSG_FETCH:
+        return ns_bulk_fetch(bulk, &message.fetch, error);
+    case NS_MSG_RESUME:
+        return ns_bulk_resume(bulk, &message.resume, error);
+    default:
+        return ns_fail(error, NS_ERROR_USAGE, "the head does not know this request");
+    }
+}
+
+static void serve(void *connection, void *head)
+{
+    NsFingerprint node = ns_certificate_fingerprint(SSL_get0_peer_certificate(connection));
+    g_autoptr(NsChannel) channel = ns_tls_channel(connection, NS_TLS_TIMEOUT);
+    g_autoptr(NsPacker) packer = ns_packer_new();
+    g_autoptr(GError) error = NULL;
+    while (serve_request(&(NsBulk){ head, node, channel, packer }, &error)) {
+    }
+    if (error->code == NS_ERROR_FAILED)
+        ns_log("%s", error->message);
+    NsMessage refusal = ns_wire_refusal(error);
+    if (error->code != NS_ERROR_NO_HEAD)
+        ns_channel_send(channel, &refusal, NULL);
+}
+
+void ns_bulk_start(NsHead *head)
+{
+    head->bulk = g_thread_pool_new(serve, head, THREADS, FALSE, NULL);
+}
+
+void ns_bulk_accept(NsHead *head, SSL *connection)
+{
+    if (g_thread_pool_unprocessed(head->bulk) < MOST_WAITING)
+        g_thread_pool_push(head->bulk, connection, NULL);
+    else
+        ns_tls_close(connection);
+}

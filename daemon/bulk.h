@@ -1,0 +1,25 @@
+/* Agents' connections for large data. Each is served by a thread, so none delays a beat. */
+#pragma once
+
+#include "common/transfer.h"
+#include "daemon/members.h"
+
+#include <openssl/ssl.h>
+
+typedef struct {
+    NsHead *head;
+    NsFingerprint node;
+    NsChannel *channel;
+    NsPacker *packer;
+} NsBulk;
+
+void ns_bulk_start(NsHead *head);
+void ns_bulk_accept(NsHead *head, SSL *connection);
+
+/* On the loop: the attempt, if it is this node's and its result is still wanted; else NULL. */
+const NsAttempt *ns_bulk_awaited(const NsBulk *bulk, NsAttemptId attempt);
+
+/* The requests. One that is not the node's to make is an NS_ERROR_USAGE. */
+bool ns_bulk_upload(const NsBulk *bulk, NsUpload request, GError **error);
+bool ns_bulk_fetch(const NsBulk *bulk, const NsFetch *request, GError **error);
+bool ns_bulk_resume(const NsBulk *bulk, const NsResume *request, GError **error);

@@ -1,0 +1,16 @@
+/* Where the head keeps large data, inside its state folder. Any thread may ask. Free each with g_free. */
+#pragma once
+
+#include "daemon/head.h"
+
+#define NS_FOLDER_CONTENT "content"         /* a segment for each intake: its new blobs, end to end */
+#define NS_FOLDER_CHECKPOINTS "checkpoints" /* a folder a step, and in it a file a subtask */
+#define NS_FOLDER_PARTIAL "partial"         /* uploads that are not complete */
+
+char *ns_path_of_segment(const NsHead *head, uint64_t intake);
+char *ns_path_of_job(const NsHead *head, uint64_t job);
+char *ns_path_of_part(const NsHead *head, uint64_t job, NsAttemptId attempt, NsStream part);
+char *ns_path_of_partial(const NsHead *head, const NsUpload *upload);
+
+/* A subtask is named by the end of its units. */
+char *ns_path_of_checkpoint(const NsHead *head, NsStepId step, uint64_t end);
