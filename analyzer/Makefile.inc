@@ -1,2 +1,3 @@
 libanalyzer_a_SOURCES = \
+	analyzer/forecast.h \
 	analyzer/uptime.c analyzer/uptime.h

@@ -128,3 +128,10 @@ char *ns_state_default(const char *role)
 {
     return geteuid() == 0 ? ns_state_of_system(role) : ns_state_of_user(role);
 }
+
+char *ns_program_beside(const char *name, GError **error)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", error);
+    g_autofree char *programs = self ? g_path_get_dirname(self) : NULL;
+    return self ? g_build_filename(programs, name, NULL) : NULL;
+}

@@ -40,3 +40,6 @@ pid_t ns_state_holder(const char *folder);
 char *ns_state_default(const char *role);
 char *ns_state_of_user(const char *role);
 char *ns_state_of_system(const char *role);
+
+/* The path of another of our programs, which are all installed in one folder; or NULL. Free with g_free. */
+char *ns_program_beside(const char *name, GError **error);

@@ -1,2 +1,3 @@
 liblogger_a_SOURCES = \
-	logger/event.c logger/event.h
+	logger/event.c logger/event.h \
+	logger/history.c logger/history.h

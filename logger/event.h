@@ -3,13 +3,18 @@
 
 #include <stdbool.h>
 
-/* The numbers are stored: add to the end only. */
+/* The numbers travel and are stored: add to the end only. */
 typedef enum {
     NS_CAUSE_NONE,       /* the node is up */
-    NS_CAUSE_UNOBSERVED, /* the head was away, so nothing is known */
-    NS_CAUSE_LOST,       /* it went without a word */
+    NS_CAUSE_UNOBSERVED, /* nobody was watching, so nothing is known */
+    NS_CAUSE_LOST,       /* it went without a word, and nothing more is known */
     NS_CAUSE_STOPPED,    /* its agent was told to stop */
-    NS_CAUSE_LINK,       /* its connection broke, and it came back with its work */
+    NS_CAUSE_LINK,       /* the head could not reach it, but it stayed up */
+    NS_CAUSE_CRASH,      /* the machine crashed or lost power */
+    NS_CAUSE_SHUTDOWN,   /* the machine was shut down or rebooted in good order */
+    NS_CAUSE_SUSPEND,    /* the machine slept */
+    NS_CAUSE_AGENT,      /* only its agent died */
+    NS_CAUSE_DRAINED,    /* it was taken out of service on purpose */
     NS_CAUSES
 } NsCause;
 
@@ -18,7 +23,19 @@ typedef struct {
     NsCause cause;
 } NsEvent;
 
+/* What a spell counts as. */
+typedef enum {
+    NS_SPELL_UP,      /* also while only its link is lost */
+    NS_SPELL_FAILED,  /* an unannounced loss of the node's work */
+    NS_SPELL_OFF,     /* announced and no failure, but the node's own habit, so a forecast must expect it */
+    NS_SPELL_HELD,    /* the pool's own doing; it censors the up spell before it */
+    NS_SPELL_UNKNOWN, /* it censors too, and is neither uptime nor downtime */
+} NsSpellKind;
+
+NsSpellKind ns_cause_kind(NsCause cause);
+bool ns_cause_is_failure(NsCause cause);
+
 const char *ns_cause_name(NsCause cause);
 
-/* Only an unannounced loss of a node's work is a failure. */
-bool ns_cause_is_failure(NsCause cause);
+/* NS_CAUSES if no cause has this name. */
+NsCause ns_cause_named(const char *name);

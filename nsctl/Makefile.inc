@@ -1,6 +1,7 @@
 libnsctl_a_SOURCES = \
 	nsctl/bar.c nsctl/bar.h \
 	nsctl/cargo.c nsctl/cargo.h \
+	nsctl/cli.c \
 	nsctl/client.c nsctl/client.h \
 	nsctl/cmd_cancel.c \
 	nsctl/cmd_delete.c \

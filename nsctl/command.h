@@ -14,8 +14,10 @@ typedef struct {
 
 typedef enum {
     NS_TAKES_NOTHING,
-    NS_TAKES_JOB,  /* `last` if none is given */
-    NS_TAKES_JOBS, /* one or more */
+    NS_TAKES_FILE,
+    NS_TAKES_IMPORT, /* nothing, or `import FILE` */
+    NS_TAKES_JOB,    /* `last` if none is given */
+    NS_TAKES_JOBS,   /* one or more */
     NS_TAKES_COMMAND,
 } NsTakes;
 
@@ -30,3 +32,11 @@ typedef struct {
 extern const NsCommand ns_command_run, ns_command_submit, ns_command_wait, ns_command_status, ns_command_jobs,
     ns_command_output, ns_command_why, ns_command_cancel, ns_command_retry, ns_command_nodes,
     ns_command_token, ns_command_up, ns_command_down, ns_command_fetch, ns_command_delete;
+
+/* These need libraries that would slow every other command's start, so they are in nsctl-offline. */
+#define NS_ANALYZE_SUMMARY "Estimate from a log how its nodes fail; needs no pool"
+#define NS_REPORT_SUMMARY "Report on the pool: what to repair, where its time went, how its nodes fail"
+extern const NsCommand ns_command_analyze, ns_command_report;
+
+/* `table` ends with NULL. Returns the exit status. */
+int ns_cli_main(const NsCommand *const *table, int argc, char **argv);

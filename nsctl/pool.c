@@ -44,11 +44,9 @@ static void leave_session(void *unused)
 /* `argv` starts with the name of a program that is installed beside nsctl. */
 static bool start_daemon(const char **argv, const char *folder, GArray *started, GError **error)
 {
-    g_autofree char *self = g_file_read_link("/proc/self/exe", error);
-    if (!self)
+    g_autofree char *program = ns_program_beside(argv[0], error);
+    if (!program)
         return false;
-    g_autofree char *programs = g_path_get_dirname(self);
-    g_autofree char *program = g_build_filename(programs, argv[0], NULL);
     g_autofree char *log = g_build_filename(folder, "log", NULL);
     g_auto(NsFd) fd = open(log, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
     if (fd < 0)
