@@ -11,6 +11,7 @@ typedef struct NsWork NsWork;
 typedef struct NsOutbox NsOutbox;
 typedef struct NsBulk NsBulk;
 typedef struct NsCache NsCache;
+typedef struct NsDiary NsDiary;
 typedef struct NsSuppliers NsSuppliers;
 typedef struct NsUploader NsUploader;
 
@@ -24,6 +25,7 @@ typedef struct {
     NsOutbox *outbox;
     NsBulk *bulk;
     NsCache *cache;
+NsDiary *diary;
     NsSuppliers *suppliers;
     NsUploader *uploader;
     char *name;     /* as the head knows it; NULL before the first welcome */

@@ -9,6 +9,8 @@ typedef struct {
     uint32_t cpus;
     uint64_t cache_size; /* bytes */
     char *architecture;
+char *site; /* or NULL */
+char *wtmp;
     char **task_env;      /* or NULL */
     char **allowed_users; /* or NULL */
     char **argv;          /* the process's own, which a child overwrites to take another name */

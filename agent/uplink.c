@@ -6,6 +6,7 @@
 #include "agent/work.h"
 #include "common/host.h"
 #include "common/link.h"
+#include "agent/diary.h"
 
 #include <math.h>
 
@@ -25,6 +26,7 @@ typedef struct {
     NsAgent *agent;
     SSL *connection;
     GError *error;
+NsRecollection past;
 } Dial;
 
 bool ns_uplink_is_up(const NsAgent *agent)
@@ -59,11 +61,19 @@ static void lose(void *data, const char *cause)
         g_free(uplink->complaint);
         uplink->complaint = g_strdup(cause);
     }
-    g_clear_pointer(&uplink->link, ns_link_free);
+    if (uplink->welcomed)
+ns_diary_note(agent->diary, NS_CAUSE_LINK);
+g_clear_pointer(&uplink->link, ns_link_free);
     uplink->welcomed = false;
     ns_work_forget_steps(agent);
     ns_outbox_link_changed(agent);
     ns_timer_set(uplink->redial, ns_redial_delay(uplink->failures++));
+}
+
+void ns_uplink_renounce(NsAgent *agent, const char *cause)
+{
+    if (agent->uplink->link)
+        lose(agent, cause);
 }
 
 static void send_beat(NsAgent *agent)
@@ -105,7 +115,9 @@ static void take_welcome(NsAgent *agent, const NsWelcome *welcome)
         lose(agent, error->message);
         return;
     }
-    uplink->welcomed = true;
+    if (agent->name)
+ns_diary_note(agent->diary, NS_CAUSE_NONE);
+uplink->welcomed = true;
     uplink->failures = 0;
     g_clear_pointer(&uplink->complaint, g_free);
     if (!agent->name)
@@ -144,7 +156,7 @@ static void on_message(void *data, const NsMessage *message)
     }
 }
 
-static void greet(NsAgent *agent, SSL *connection)
+static void greet(NsAgent *agent, SSL *connection, const NsRecollection *past)
 {
     static const NsLinkHandlers handlers = { on_message, lose };
     g_autoptr(GByteArray) held = g_byte_array_new();
@@ -160,7 +172,7 @@ static void greet(NsAgent *agent, SSL *connection)
                       ns_boot_clock(),
                       ns_bytes_of_array(held),
                       agent->settings->architecture,
-                      ns_bytes_of_array(cached) };
+                      ns_bytes_of_array(cached), agent->settings->site, ns_bytes_of_array(past->journal), past->mark, agent->name ? (NsBytes){ NULL, 0 } : ns_bytes_of_array(past->machine) };
     agent->uplink->link = ns_link_new_tls(ns_loop_base(agent->loop), connection, &handlers, agent);
     ns_link_send(agent->uplink->link, &(NsMessage){ NS_MSG_HELLO, .hello = hello });
 }
@@ -170,9 +182,10 @@ static void on_dialled(void *data)
     g_autofree Dial *dial = data;
     g_autoptr(GError) error = dial->error;
     if (dial->connection)
-        greet(dial->agent, dial->connection);
-    else
-        lose(dial->agent, error->message);
+        greet(dial->agent, dial->connection, &dial->past);
+else
+lose(dial->agent, error->message);
+ns_recollection_clear(&dial->past);
 }
 
 static void *dial_in_thread(void *data)
@@ -180,7 +193,9 @@ static void *dial_in_thread(void *data)
     Dial *dial = data;
     dial->connection =
         ns_identity_dial(dial->agent->identity, NS_PURPOSE_CONTROL, DIAL_TIMEOUT, &dial->error);
-    ns_loop_post(dial->agent->loop, on_dialled, dial);
+    if (dial->connection)
+dial->past = ns_diary_recollect(dial->agent->diary);
+ns_loop_post(dial->agent->loop, on_dialled, dial);
     return NULL;
 }
 
@@ -198,7 +213,8 @@ static void beat(void *data)
     if (uplink->link && ns_link_count_silence(uplink->link) >= NS_SILENT_BEATS)
         lose(agent, "it has gone silent");
     send_beat(agent);
-    ns_outbox_beat(agent);
+    ns_diary_alive(agent->diary);
+ns_outbox_beat(agent);
     ns_bulk_close_idle(agent->bulk);
     ns_timer_set(uplink->beat, NS_BEAT_PERIOD);
 }

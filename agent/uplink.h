@@ -14,3 +14,6 @@ void ns_uplink_send_frames(NsAgent *agent, NsBytes frames);
 
 /* Tells the head at once if a transfer has changed the measured bandwidth. */
 void ns_uplink_share_bandwidth(NsAgent *agent);
+
+/* Drops the link, if there is one, and makes a new one. */
+void ns_uplink_renounce(NsAgent *agent, const char *cause);

@@ -2,51 +2,42 @@
 
 #include <math.h>
 
-/* A pool that has never failed is taken to have had this much of a failure. A count, unlike a default
- * MTBF, sets no time scale. */
-#define PRIOR_FAILURES 0.1
-
-void ns_uptime_join(NsPoolUptime *pool, const NsUptime *node)
+static bool is_up(const NsUptime *uptime)
 {
-    pool->base += node->closed;
-    pool->failures += node->failures;
+    return ns_cause_kind(uptime->latest.cause) == NS_SPELL_UP;
 }
 
-static void count_failures(NsPoolUptime *pool, NsUptime *node, int change)
+void ns_uptime_record(NsUptime *uptime, NsEvent event)
 {
-    pool->failures += (uint64_t)change;
-    node->failures += (uint64_t)change;
+    uptime->closed = ns_uptime_total(uptime, event.time);
+    uptime->failures += is_up(uptime) && ns_cause_is_failure(event.cause);
+    uptime->latest = event;
 }
 
-void ns_uptime_record(NsPoolUptime *pool, NsUptime *node, NsEvent event)
+void ns_uptime_amend(NsUptime *uptime, NsCause cause)
 {
-    if (node->latest.cause == NS_CAUSE_NONE) {
-        node->closed = ns_uptime_total(node, event.time);
-        pool->base += event.time;
-        pool->up--;
-    }
-    if (event.cause == NS_CAUSE_NONE) {
-        pool->base -= event.time;
-        pool->up++;
-    }
-    count_failures(pool, node, ns_cause_is_failure(event.cause));
-    node->latest = event;
+    uptime->failures -= uptime->failures && ns_cause_is_failure(uptime->latest.cause);
+    uptime->failures += ns_cause_is_failure(cause);
+    uptime->latest.cause = cause;
 }
 
-void ns_uptime_amend(NsPoolUptime *pool, NsUptime *node, NsCause cause)
+double ns_uptime_total(const NsUptime *uptime, double now)
 {
-    count_failures(pool, node, ns_cause_is_failure(cause) - ns_cause_is_failure(node->latest.cause));
-    node->latest.cause = cause;
+    return uptime->closed + (is_up(uptime) ? fmax(now - uptime->latest.time, 0) : 0);
 }
 
-double ns_uptime_total(const NsUptime *node, double now)
+static void learn(void *data, guint timeline, NsEvent event)
 {
-    return node->closed + (node->latest.cause == NS_CAUSE_NONE ? fmax(now - node->latest.time, 0) : 0);
+    NsExperience *experience = data;
+    ns_forecaster_record(experience->forecaster, timeline, event);
+    ns_uptime_record(&g_array_index(experience->uptimes, NsUptime, timeline), event);
 }
 
-/* The mean of a gamma posterior whose prior is worth one failure at the pool's rate. */
-double ns_uptime_hazard(const NsPoolUptime *pool, const NsUptime *node, double now)
+NsExperience ns_experience_of(const NsHistory *history)
 {
-    double pool_mtbf = fmax(pool->base + pool->up * now, 1e-6) / ((double)pool->failures + PRIOR_FAILURES);
-    return ((double)node->failures + 1) / (ns_uptime_total(node, now) + pool_mtbf);
+    NsExperience experience = { ns_forecaster_new(), g_array_new(FALSE, FALSE, sizeof(NsUptime)) };
+    for (guint i = 0; i < history->timelines->len; i++)
+        g_array_append_vals(experience.uptimes, &NS_NO_UPTIME, 1);
+    ns_history_replay(history, learn, &experience);
+    return experience;
 }

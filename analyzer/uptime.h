@@ -1,33 +1,29 @@
-/* Failure rates from up and down events, kept up to date one event at a time. Times are seconds. */
+/* A node's uptime and failures so far, kept up to date one event at a time. Times are seconds. */
 #pragma once
 
-#include "logger/event.h"
-
-#include <stdint.h>
+#include "analyzer/forecast.h"
 
 typedef struct {
     NsEvent latest;
-    double closed; /* the length of the up spells that have ended */
+    double closed; /* uptime before that */
     uint64_t failures;
 } NsUptime;
 
-/* The sum over a pool's nodes. Starts zeroed. */
-typedef struct {
-    double base; /* uptime is base + up * now */
-    uint32_t up;
-    uint64_t failures;
-} NsPoolUptime;
+#define NS_NO_UPTIME ((NsUptime){ .latest.cause = NS_CAUSE_UNOBSERVED })
 
-/* Counts in a node whose latest event is not an up. */
-void ns_uptime_join(NsPoolUptime *pool, const NsUptime *node);
+void ns_uptime_record(NsUptime *uptime, NsEvent event);
 
-void ns_uptime_record(NsPoolUptime *pool, NsUptime *node, NsEvent event);
-
-/* Corrects the cause of the down spell that is open. */
-void ns_uptime_amend(NsPoolUptime *pool, NsUptime *node, NsCause cause);
+/* Corrects the cause of the latest event, which must have ended an up spell. */
+void ns_uptime_amend(NsUptime *uptime, NsCause cause);
 
 /* An open up spell counts: it is censored, not dropped. */
-double ns_uptime_total(const NsUptime *node, double now);
+double ns_uptime_total(const NsUptime *uptime, double now);
 
-/* Failures a second of uptime, always above zero. */
-double ns_uptime_hazard(const NsPoolUptime *pool, const NsUptime *node, double now);
+/* All that the planner knows of how nodes fail. */
+typedef struct {
+    NsForecaster *forecaster;
+    GArray *uptimes; /* NsUptime, for each timeline */
+} NsExperience;
+
+/* It takes time for a long history, and may be made on any thread. */
+NsExperience ns_experience_of(const NsHistory *history);

@@ -24,8 +24,9 @@ NsJob *ns_client_find_job(const NsClient *client, const char *name, bool with_ta
 /* The requests. Each answers on the client's channel, unless it fails. */
 bool ns_client_submit(NsClient *client, const NsSubmission *request, GError **error);
 bool ns_client_follow(const NsClient *client, const NsFollow *request, GError **error);
+bool ns_client_send_history(const NsClient *client, GError **error);
 
 /* The queries. Each returns its answer, or NULL. */
 typedef json_object *NsAnswer(const NsClient *client, const NsQuery *query, GError **error);
-NsAnswer ns_answer_status, ns_answer_jobs, ns_answer_why, ns_answer_nodes;
-NsAnswer ns_answer_cancel, ns_answer_retry, ns_answer_delete, ns_answer_fetched, ns_answer_token;
+NsAnswer ns_answer_status, ns_answer_jobs, ns_answer_why, ns_answer_nodes, ns_answer_usage;
+NsAnswer ns_answer_cancel, ns_answer_retry, ns_answer_delete, ns_answer_fetched, ns_answer_import, ns_answer_token;

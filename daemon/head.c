@@ -11,6 +11,7 @@
 #include "daemon/session.h"
 #include "daemon/uploads.h"
 #include "daemon/watches.h"
+#include "daemon/usage.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -142,8 +143,8 @@ static bool restore(NsHead *head, NsDatabase *reader, const NsHeadOptions *optio
     head->ledger = ns_ledger_new();
     head->watches = ns_watches_new();
     ns_bulk_start(head);
-    ns_members_restore(head, reader);
-    if (!ns_jobs_restore(head, reader, error) || !ns_authority_restore(head, reader, error) ||
+    head->usage = ns_usage_new();
+if (!ns_members_restore(head, reader, error) ||!ns_jobs_restore(head, reader, error) || !ns_authority_restore(head, reader, error) ||
         !ns_uploads_start(head, error) || !ns_listener_start(head, reader, options, error) ||
         !ns_database_check(reader, error))
         return false;

@@ -14,6 +14,7 @@ typedef struct NsMembers NsMembers;
 typedef struct NsJobs NsJobs;
 typedef struct NsLedger NsLedger;
 typedef struct NsUploads NsUploads;
+typedef struct NsUsage NsUsage;
 typedef struct NsWatches NsWatches;
 
 typedef struct {
@@ -33,6 +34,7 @@ typedef struct {
     NsJobs *jobs;
     NsLedger *ledger;
     NsUploads *uploads;
+NsUsage *usage;
     NsWatches *watches;
     NsCollector *collector;
     GThreadPool *bulk;

@@ -2,6 +2,10 @@
 
 #include "daemon/session.h"
 #include "daemon/uploads.h"
+#include "daemon/record.h"
+#include "daemon/usage.h"
+
+#include <math.h>
 
 struct NsLedger {
     GHashTable *rows; /* NsAction: the latest change to each span and share */
@@ -71,6 +75,7 @@ void ns_ledger_flush(NsHead *head)
 {
     g_hash_table_foreach_remove(head->ledger->rows, write_row, head->store);
     ns_jobs_flush(head);
+ns_usage_flush(head);
 }
 
 static void open_attempt(NsHead *head, const NsAttempt *attempt)
@@ -82,9 +87,26 @@ static void open_attempt(NsHead *head, const NsAttempt *attempt)
     ns_jobs_mark_assigned(head, attempt->step, attempt->node);
 }
 
-static void forget_end(NsHead *head, NsAttemptId attempt)
+/* An attempt that goes with its node has been lost work since it was assigned. */
+static void count_stranded(NsHead *head, const NsAction *action, int sign)
 {
-    ns_store_write(head->store, "DELETE FROM attempts WHERE id = ?", NS_VALUES(NS_INT(attempt)));
+    if (action->stranded > action->attempt.assigned)
+        ns_usage_add(head, action->attempt.node, action->stranded, (NsUsed){ .lost = sign * (action->stranded - action->attempt.assigned) });
+}
+
+static void count_result(NsHead *head, const NsAction *action, const NsResult *result)
+{
+    const NsTraffic *traffic = &result->traffic;
+    NsUsed used = { .staging = traffic->setup_time + traffic->send_time + traffic->return_time };
+    *(action->outcome == NS_OUTCOME_SUCCEEDED ? &used.useful : &used.lost) = result->elapsed;
+    ns_usage_add(head, action->attempt.node, ns_head_now(head), used);
+}
+
+/* For an attempt that was closed as lost, and was not. */
+static void forget_end(NsHead *head, const NsAction *action)
+{
+    ns_store_write(head->store, "DELETE FROM attempts WHERE id = ?", NS_VALUES(NS_INT(action->attempt.id)));
+    count_stranded(head, action, -1);
 }
 
 static NsSession *session_of(const NsHead *head, const NsAttempt *attempt)
@@ -117,13 +139,17 @@ static void close_attempt(NsHead *head, const NsAction *action, const NsResult *
     ns_jobs_mark_changed(head, attempt->step);
     ns_uploads_forget(head, attempt->id);
     if (action->again)
-        forget_end(head, attempt->id);
+        forget_end(head, action);
     else
         ns_store_write(head->store, "DELETE FROM assignments WHERE id = ?", NS_VALUES(NS_INT(attempt->id)));
     if (action->outcome == NS_OUTCOME_SUCCEEDED && result->parts[NS_FILES].size)
         keep_files(head, attempt, &result->parts[NS_FILES]);
     if (action->outcome == NS_OUTCOME_RETURNED)
-        return;
+return;
+if (result == &lost)
+count_stranded(head, action, +1);
+else
+count_result(head, action, result);
     const NsPart *part = result->parts;
     ns_store_write(head->store, "INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                    NS_VALUES(NS_INT(attempt->id), NS_INT(attempt->step), NS_INT(attempt->span.first),
@@ -144,7 +170,7 @@ void ns_ledger_apply(NsHead *head, const NsResult *result)
                               &action.attempt, action.patience);
             break;
         case NS_ACTION_REOPEN:
-            forget_end(head, action.attempt.id);
+            forget_end(head, &action);
             open_attempt(head, &action.attempt);
             break;
         case NS_ACTION_KILL:
@@ -164,8 +190,10 @@ void ns_ledger_apply(NsHead *head, const NsResult *result)
             ns_jobs_mark_changed(head, action.step);
             break;
         case NS_ACTION_NODE:
-        case NS_ACTION_AMEND:
-            ns_members_save_event(head, action.node.id, &action.node.uptime, action.type == NS_ACTION_AMEND);
+ns_record_add(head, action.node.id, action.node.uptime.latest, isfinite(ns_members_get(head, action.node.id)->joined) ? NS_SOURCE_POOL : NS_SOURCE_MACHINE);
+break;
+case NS_ACTION_AMEND:
+ns_record_amend(head, action.node.id, action.node.uptime.latest.cause);
             break;
         }
     }

@@ -1,5 +1,10 @@
 #include "daemon/members.h"
 
+#include "common/host.h"
+#include "common/token.h"
+#include "daemon/record.h"
+#include "logger/encoding.h"
+
 #include <math.h>
 
 struct NsMembers {
@@ -7,52 +12,75 @@ struct NsMembers {
     GHashTable *by_key, *by_name;
 };
 
-static NsMember *add(NsHead *head, const char *key, const char *name, const NsUptime *history)
+static NsMember *add(NsHead *head, const char *name)
 {
     NsMembers *members = head->members;
     NsMember *member = g_new(NsMember, 1);
-    *member = (NsMember){ .id = members->all->len + 1, .name = g_strdup(name) };
-    g_strlcpy(member->key.text, key, sizeof member->key.text);
+    *member = (NsMember){ .id = members->all->len + 1, .name = g_strdup(name), .joined = INFINITY };
     g_ptr_array_add(members->all, member);
-    g_hash_table_insert(members->by_key, member->key.text, member);
     g_hash_table_insert(members->by_name, member->name, member);
-    ns_planner_add_node(head->planner, member->id, history);
+    ns_planner_add_node(head->planner, member->id, &NS_NO_UPTIME);
     return member;
 }
 
-static void restore_one(NsHead *head, NsRows *rows)
+static void set_key(NsHead *head, NsMember *member, const char *key)
 {
-    NsNodeId id = (NsNodeId)ns_rows_int(rows);
-    const char *key = ns_rows_text(rows);
-    const char *name = ns_rows_text(rows);
-    NsUptime history;
-    history.latest.time = ns_rows_real(rows);
-    history.latest.cause = (NsCause)ns_rows_int(rows);
-    history.closed = ns_rows_real(rows);
-    history.failures = ns_rows_int(rows);
-    if (history.latest.cause == NS_CAUSE_NONE || history.latest.cause == NS_CAUSE_UNOBSERVED)
-        ns_planner_expect_nodes(head->planner, ns_head_now(head) + NS_SILENT_BEATS * NS_BEAT_PERIOD);
-    if (history.latest.cause == NS_CAUSE_NONE) {
-        NsEvent away = { fmax(head->alive, history.latest.time), NS_CAUSE_UNOBSERVED };
-        ns_uptime_record(&(NsPoolUptime){ .up = 1 }, &history, away);
-        ns_members_save_event(head, id, &history, false);
-    }
-    NsMember *member = add(head, key, name, &history);
-    g_assert(member->id == id);
-    member->cpus = (uint32_t)ns_rows_int(rows);
-    head->remote |= (int)ns_rows_int(rows);
+    g_strlcpy(member->key.text, key, sizeof member->key.text);
+    if (*key)
+        g_hash_table_insert(head->members->by_key, member->key.text, member);
 }
 
-void ns_members_restore(NsHead *head, NsDatabase *reader)
+static bool ends_in_up_spell(const GArray *events)
+{
+    const NsEvent *end = (const NsEvent *)events->data + events->len;
+    return events->len >= 2 && end[-1].cause == NS_CAUSE_UNOBSERVED && ns_cause_kind(end[-2].cause) == NS_SPELL_UP;
+}
+
+static void restore_one(NsHead *head, NsRows *rows, NsHistory *history)
+{
+    const NsTimeline *timeline = g_ptr_array_index(history->timelines, ns_members_count(head));
+    NsMember *member = add(head, timeline->name);
+    set_key(head, member, ns_rows_text(rows));
+    member->site = timeline->site;
+    member->cpus = timeline->cpus;
+    member->joined = fmin(ns_rows_real(rows), INFINITY);
+    member->journal = ns_rows_int(rows);
+    member->left_up = ends_in_up_spell(timeline->events);
+    head->remote |= (int)ns_rows_int(rows);
+    if (!isfinite(member->joined) || !timeline->events->len)
+        return;
+    NsEvent latest = g_array_index(timeline->events, NsEvent, timeline->events->len - 1);
+    NsEvent away = { fmax(head->alive, latest.time), NS_CAUSE_UNOBSERVED };
+    if (latest.cause == NS_CAUSE_NONE || latest.cause == NS_CAUSE_UNOBSERVED)
+        ns_planner_expect_nodes(head->planner, ns_head_now(head) + NS_SILENT_BEATS * NS_BEAT_PERIOD);
+    if (latest.cause == NS_CAUSE_NONE) {
+        g_array_append_val(timeline->events, away);
+        ns_record_add(head, member->id, away, NS_SOURCE_POOL);
+    }
+}
+
+bool ns_members_restore(NsHead *head, NsDatabase *reader, GError **error)
 {
     head->members = g_new(NsMembers, 1);
-    *head->members = (NsMembers){ g_ptr_array_new(), g_hash_table_new(g_str_hash, g_str_equal),
-                                  g_hash_table_new(g_str_hash, g_str_equal) };
-    g_autoptr(NsRows) rows = ns_database_query(
-        reader, "SELECT id, key, name, since, cause, uptime, failures, cpus, remote FROM nodes ORDER BY id",
-        NS_NO_VALUES);
+    *head->members = (NsMembers){ g_ptr_array_new(), g_hash_table_new(g_str_hash, g_str_equal), g_hash_table_new(g_str_hash, g_str_equal) };
+    g_autoptr(NsHistory) history = ns_record_load(reader, fmax(ns_head_now(head), head->alive), false, error);
+    if (!history)
+        return false;
+    g_autoptr(NsRows) rows = ns_database_query(reader, "SELECT key, joined, journal, remote FROM nodes ORDER BY id", NS_NO_VALUES);
     while (ns_rows_next(rows))
-        restore_one(head, rows);
+        restore_one(head, rows, history);
+    ns_planner_relearn(head->planner, ns_experience_of(history));
+    return true;
+}
+
+NsMember *ns_members_named(NsHead *head, const char *name)
+{
+    NsMember *member = g_hash_table_lookup(head->members->by_name, name);
+    if (!member) {
+        member = add(head, name);
+        ns_store_write(head->store, "INSERT INTO nodes (id, name) VALUES (?, ?)", NS_VALUES(NS_INT(member->id), NS_TEXT(name)));
+    }
+    return member;
 }
 
 NsMember *ns_members_enrol(NsHead *head, const NsFingerprint *key, const char *name)
@@ -61,13 +89,10 @@ NsMember *ns_members_enrol(NsHead *head, const NsFingerprint *key, const char *n
     if (member)
         return member;
     g_autoptr(GString) unique = g_string_new(name);
-    for (unsigned number = 2; g_hash_table_contains(head->members->by_name, unique->str); number++)
+    for (unsigned number = 2; *(member = ns_members_named(head, unique->str))->key.text; number++)
         g_string_printf(unique, "%s-%u", name, number);
-    NsUptime history = { .latest = { ns_head_now(head), NS_CAUSE_STOPPED } };
-    member = add(head, key->text, unique->str, &history);
-    ns_store_write(head->store, "INSERT INTO nodes (id, name, key, since, cause) VALUES (?, ?, ?, ?, ?)",
-                   NS_VALUES(NS_INT(member->id), NS_TEXT(member->name), NS_TEXT(key->text),
-                             NS_REAL(history.latest.time), NS_INT(history.latest.cause)));
+    set_key(head, member, key->text);
+    ns_store_write(head->store, "UPDATE nodes SET key = ? WHERE id = ?", NS_VALUES(NS_TEXT(key->text), NS_INT(member->id)));
     return member;
 }
 
@@ -86,25 +111,70 @@ NsNodeId ns_members_count(const NsHead *head)
     return head->members->all->len;
 }
 
-void ns_members_describe(NsHead *head, NsMember *member, uint32_t cpus, bool remote)
+static void set_site(NsHead *head, NsMember *member, const char *site)
 {
-    member->cpus = cpus;
-    if (remote)
-        g_atomic_int_set(&head->remote, TRUE);
-    ns_store_write(head->store, "UPDATE nodes SET cpus = ?, remote = ? WHERE id = ?",
-                   NS_VALUES(NS_INT(cpus), NS_INT(remote), NS_INT(member->id)));
+    if (!site || !*site || g_intern_string(site) == member->site)
+        return;
+    member->site = g_intern_string(site);
+    ns_store_write(head->store, "UPDATE nodes SET site = ? WHERE id = ?", NS_VALUES(NS_TEXT(site), NS_INT(member->id)));
 }
 
-void ns_members_save_event(NsHead *head, NsNodeId id, const NsUptime *uptime, bool amends)
+void ns_members_replace_past(NsHead *head, NsMember *member, const GArray *events, const char *site)
 {
-    NsEvent event = uptime->latest;
-    ns_store_write(head->store,
-                   amends ? "UPDATE events SET time = ?2, cause = ?3"
-                            " WHERE id = (SELECT max(id) FROM events WHERE node = ?1)"
-                          : "INSERT INTO events (node, time, cause) VALUES (?, ?, ?)",
-                   NS_VALUES(NS_INT(id), NS_REAL(event.time), NS_INT(event.cause)));
-    ns_store_write(head->store,
-                   "UPDATE nodes SET since = ?, cause = ?, uptime = ?, failures = ? WHERE id = ?",
-                   NS_VALUES(NS_REAL(event.time), NS_INT(event.cause), NS_REAL(uptime->closed),
-                             NS_INT(uptime->failures), NS_INT(id)));
+    if (events) {
+        ns_record_replace_past(head, member->id, events);
+        member->left_up = ends_in_up_spell(events);
+    }
+    if (!member->site)
+        set_site(head, member, site);
+}
+
+/* An imported log outranks the machine's own. */
+static void seed(NsHead *head, NsMember *member, GArray *machine, double now)
+{
+    if (!machine->len || ns_planner_node_outlook(head->planner, now, member->id).uptime.latest.time != 0)
+        return;
+    g_array_append_vals(machine, &(NsEvent){ now, NS_CAUSE_UNOBSERVED }, 1);
+    member->left_up = ends_in_up_spell(machine);
+    for (guint i = 0; i < machine->len; i++) {
+        NsEvent event = g_array_index(machine, NsEvent, i);
+        ns_planner_node_recalls(head->planner, member->id, (NsEvent){ fmin(event.time, now), event.cause });
+    }
+    ns_head_react(head, NULL);
+}
+
+/* The events of its journal that are not in the record yet. */
+static NsAccountOfNode news_in(const NsMember *member, const GArray *journal, uint64_t mark)
+{
+    uint64_t unread = mark - member->journal;
+    guint count = (guint)MIN(unread, journal->len);
+    return (NsAccountOfNode){ count ? &g_array_index(journal, NsEvent, journal->len - count) : NULL, count,
+                              journal->len && unread <= journal->len };
+}
+
+bool ns_members_admit(NsHead *head, NsMember *member, const NsHello *hello, GError **error)
+{
+    double now = ns_head_now(head);
+    g_autoptr(GArray) journal = g_array_new(FALSE, FALSE, sizeof(NsEvent));
+    g_autoptr(GArray) machine = g_array_new(FALSE, FALSE, sizeof(NsEvent));
+    if (hello->cpus < 1 || hello->cpus > NS_MAX_CPUS || !hello->incarnation || strlen(hello->architecture) > NS_MAX_NODE_NAME ||
+        strlen(hello->site) > NS_MAX_NODE_NAME || !ns_events_take(hello->journal, now, journal) ||
+        !ns_events_take(hello->machine, now, machine) || MAX(journal->len, machine->len) > NS_MAX_RECALLED)
+        return ns_fail(error, NS_ERROR_USAGE, "the agent's greeting is malformed");
+    NsArrival arrival = { hello->cpus, hello->incarnation, hello->ended, hello->attempts, hello->architecture, hello->cached,
+                          .first = !isfinite(member->joined) };
+    if (arrival.first)
+        seed(head, member, machine, now);
+    arrival.account = arrival.first ? (NsAccountOfNode){ .whole = member->left_up } : news_in(member, journal, hello->journal_mark);
+    bool remote = !g_str_equal(hello->boot, ns_boot_id());
+    if (remote)
+        g_atomic_int_set(&head->remote, TRUE);
+    member->cpus = hello->cpus;
+    member->joined = fmin(member->joined, now);
+    member->journal = hello->journal_mark;
+    set_site(head, member, hello->site);
+    ns_store_write(head->store, "UPDATE nodes SET cpus = ?, remote = ?, joined = ?, journal = ? WHERE id = ?",
+                   NS_VALUES(NS_INT(member->cpus), NS_INT(remote), NS_REAL(member->joined), NS_INT(member->journal), NS_INT(member->id)));
+    ns_planner_node_up(head->planner, now, member->id, &arrival);
+    return true;
 }

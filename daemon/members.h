@@ -1,4 +1,5 @@
-/* The nodes that belong to the pool. A node is its key. */
+/* The nodes that belong to the pool. A node is its key. One that is known only from an imported log has none,
+ * until an agent enrols under its name. */
 #pragma once
 
 #include "common/certificate.h"
@@ -9,15 +10,22 @@ typedef struct NsSession NsSession;
 typedef struct {
     NsNodeId id;
     char *name;
+    const char *site; /* interned, or NULL */
     NsFingerprint key;
     uint32_t cpus;
+    double joined;    /* when it first came up here; infinite until then */
+    bool left_up;     /* its imported log ends in an up spell, which joining continues */
+    uint64_t journal; /* the mark of the last of its journal's events that is in the record */
     NsSession *session; /* while it is up */
 } NsMember;
 
 /* Also ends, as unobserved, the up spells that were open when the head went away. */
-void ns_members_restore(NsHead *head, NsDatabase *reader);
+bool ns_members_restore(NsHead *head, NsDatabase *reader, GError **error);
 
-/* The member with this key, which is added if it is new. A name that is taken gets a number. */
+/* The member with this name, which is added if it is new. */
+NsMember *ns_members_named(NsHead *head, const char *name);
+
+/* The member with this key, which is added if it is new. A name that another key has gets a number. */
 NsMember *ns_members_enrol(NsHead *head, const NsFingerprint *key, const char *name);
 
 NsMember *ns_members_with_key(const NsHead *head, const NsFingerprint *key); /* or NULL */
@@ -26,8 +34,9 @@ NsMember *ns_members_get(const NsHead *head, NsNodeId id);
 /* Ids run from 1 to this. */
 NsNodeId ns_members_count(const NsHead *head);
 
-/* Stores what a node has said of itself. */
-void ns_members_describe(NsHead *head, NsMember *member, uint32_t cpus, bool remote);
+/* Takes in what a node says of itself and its past, and reports it to the planner as up. */
+bool ns_members_admit(NsHead *head, NsMember *member, const NsHello *hello, GError **error);
 
-/* Stores the latest event of the node's timeline, as a new one or as a correction. */
-void ns_members_save_event(NsHead *head, NsNodeId id, const NsUptime *uptime, bool amends);
+/* Replaces all that the member has from before it joined, unless `events` is NULL. The planner does not learn
+ * of it. The site is taken only if it has none. */
+void ns_members_replace_past(NsHead *head, NsMember *member, const GArray *events, const char *site);

@@ -2,8 +2,11 @@
 #include "daemon/clients.h"
 #include "daemon/members.h"
 
+#include <math.h>
+
 typedef struct {
-    const char *name; /* never changes */
+    const char *name, *site; /* neither is ever freed */
+bool up;
     uint32_t cpus;
     NsNodeOutlook outlook;
 } Row;
@@ -20,7 +23,7 @@ static void take_census(void *data)
     census->now = ns_head_now(census->head);
     for (NsNodeId id = 1; id <= ns_members_count(census->head); id++) {
         const NsMember *member = ns_members_get(census->head, id);
-        Row row = { member->name, member->cpus,
+        Row row = { member->name, member->site, member->session != NULL, member->cpus,
                     ns_planner_node_outlook(census->head->planner, census->now, id) };
         g_array_append_val(census->rows, row);
     }
@@ -37,9 +40,10 @@ static void describe(const Row *row, double now, json_object *node)
     NsCause cause = uptime->latest.cause;
     double up = ns_uptime_total(uptime, now);
     ns_json_set_text(node, "name", row->name);
-    ns_json_set_text(node, "state", cause == NS_CAUSE_NONE ? "up" : "down");
-    ns_json_set_text(node, "cause", cause == NS_CAUSE_NONE ? NULL : ns_cause_name(cause));
-    ns_json_set_real(node, "since", uptime->latest.time);
+    ns_json_set_text(node, "state", row->up ? "up" : "down");
+ns_json_set_text(node, "site", row->site);
+    ns_json_set_text(node, "cause", row->up ? NULL : ns_cause_name(cause));
+    ns_json_set_real(node, "since", uptime->latest.time != 0 ? uptime->latest.time : NAN);
     ns_json_set_count(node, "cpus", row->cpus);
     ns_json_set_count(node, "running", row->outlook.running);
     ns_json_set_real(node, "uptime", up);

@@ -8,14 +8,17 @@ const char *const ns_schema_migrations[] = {
     "CREATE TABLE settings (name TEXT PRIMARY KEY, value) WITHOUT ROWID;"
     "CREATE TABLE tokens (digest TEXT PRIMARY KEY, expires REAL NOT NULL) WITHOUT ROWID;"
 
-    /* The last four columns sum up the node's events, so that a start reads no history. */
-    "CREATE TABLE nodes (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, key TEXT UNIQUE,"
-    "  cpus INTEGER NOT NULL DEFAULT 0, remote INTEGER NOT NULL DEFAULT 0,"
-    "  since REAL NOT NULL, cause INTEGER NOT NULL,"
-    "  uptime REAL NOT NULL DEFAULT 0, failures INTEGER NOT NULL DEFAULT 0);"
+    "CREATE TABLE nodes (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, key TEXT UNIQUE, site TEXT,"
+    "  cpus INTEGER NOT NULL DEFAULT 0, remote INTEGER NOT NULL DEFAULT 0, joined REAL,"
+    "  journal INTEGER NOT NULL DEFAULT 0);"
     "CREATE TABLE events (id INTEGER PRIMARY KEY, node INTEGER NOT NULL, time REAL NOT NULL,"
-    "  cause INTEGER NOT NULL);"
-    "CREATE INDEX events_by_node ON events (node);"
+    "  cause INTEGER NOT NULL, source INTEGER NOT NULL);"
+    "CREATE INDEX events_by_node ON events (node, time);"
+
+    /* Slot-seconds in an hour since 1970, and the stretch of it that they fell into. */
+    "CREATE TABLE usage (hour INTEGER, node INTEGER, first REAL NOT NULL, last REAL NOT NULL,"
+    "  useful REAL NOT NULL, lost REAL NOT NULL, staging REAL NOT NULL, PRIMARY KEY (hour, node))"
+    "  WITHOUT ROWID;"
 
     "CREATE TABLE jobs (id INTEGER PRIMARY KEY, key INTEGER NOT NULL, uid INTEGER NOT NULL,"
     "  user TEXT NOT NULL, name TEXT NOT NULL, submitted REAL NOT NULL, spec BLOB NOT NULL,"

@@ -1,6 +1,5 @@
 #include "daemon/session.h"
 
-#include "common/host.h"
 #include "common/link.h"
 #include "common/token.h"
 #include "daemon/authority.h"
@@ -141,20 +140,13 @@ static bool greet(NsSession *session, NsMember *member, const NsHello *hello, GE
     NsHead *head = session->head;
     if (!ns_wire_check_protocol(hello->protocol, "the agent", "the head", error))
         return false;
-    if (hello->cpus < 1 || hello->cpus > NS_MAX_CPUS || !hello->incarnation ||
-        strlen(hello->architecture) > NS_MAX_NODE_NAME)
-        return ns_fail(error, NS_ERROR_USAGE, "the agent's greeting is malformed");
-    if (!make_way(member, hello, error))
+    if (!make_way(member, hello, error) || !ns_members_admit(head, member, hello, error))
         return false;
     session->phase = SERVING;
     session->member = member;
     session->incarnation = hello->incarnation;
     member->session = session;
     ns_log("%s is up, with %u CPU%s", member->name, hello->cpus, hello->cpus == 1 ? "" : "s");
-    ns_members_describe(head, member, hello->cpus, !g_str_equal(hello->boot, ns_boot_id()));
-    NsArrival arrival = { hello->cpus,     hello->incarnation,  hello->ended,
-                          hello->attempts, hello->architecture, hello->cached };
-    ns_planner_node_up(head->planner, ns_head_now(head), member->id, &arrival);
     /* The welcome renews leases, so the kills of attempts that are no longer this node's go before it. */
     ns_head_react(head, NULL);
     ns_session_send(session,

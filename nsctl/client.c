@@ -109,16 +109,23 @@ typedef struct {
     json_object *answer;
 } Question;
 
+json_object *ns_client_receive_answer(NsClient *client, GError **error)
+{
+    g_autoptr(GByteArray) text = g_byte_array_new();
+    if (!ns_channel_receive_data(client->channel, text, G_MAXINT, error))
+        return NULL;
+    g_byte_array_append(text, (const uint8_t *)"", 1);
+    json_object *answer = json_tokener_parse((const char *)text->data);
+    if (!answer)
+        ns_fail(error, NS_ERROR_FAILED, "the head's answer is malformed");
+    return answer;
+}
+
 static bool ask(NsClient *client, void *data, GError **error)
 {
     Question *question = data;
-    g_autoptr(GByteArray) text = g_byte_array_new();
-    if (!ns_channel_send(client->channel, &(NsMessage){ NS_MSG_QUERY, .query = question->query }, error) ||
-        !ns_channel_receive_data(client->channel, text, G_MAXINT, error))
-        return false;
-    g_byte_array_append(text, (const uint8_t *)"", 1);
-    question->answer = json_tokener_parse((const char *)text->data);
-    return question->answer || ns_fail(error, NS_ERROR_FAILED, "the head's answer is malformed");
+    return ns_channel_send(client->channel, &(NsMessage){ NS_MSG_QUERY, .query = question->query }, error) &&
+           (question->answer = ns_client_receive_answer(client, error));
 }
 
 json_object *ns_client_query(NsClient *client, const char *verb, const char *job, uint64_t number,

@@ -26,6 +26,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NsClient, ns_client_free)
 typedef bool NsConversation(NsClient *client, void *data, GError **error);
 bool ns_client_converse(NsClient *client, NsConversation *conversation, void *data, GError **error);
 
+/* Within a conversation: the JSON that the head sends next. */
+json_object *ns_client_receive_answer(NsClient *client, GError **error);
+
 json_object *ns_client_query(NsClient *client, const char *verb, const char *job, uint64_t number,
                              GError **error);
 

@@ -17,7 +17,7 @@ static const NsCommand *const commands[] = {
     &ns_command_retry,
     &ns_command_delete,
     &ns_command_nodes,
-    &report,
+    &ns_command_events, &report,
     &analyze,
     &ns_command_token,
     &ns_command_up,

@@ -97,7 +97,7 @@ static uint64_t choose_size(const Step *step, const Node *node, const NsPace *pa
     NsSizing sizing = {
         .pace = pace,
         .turnaround = planner->commit_time + node->round_trip,
-        .hazard = ns_uptime_hazard(&planner->uptime, &node->uptime, now),
+        .hazard = timeline_hazard(planner, node, now, ns_pace_predict(pace, pace->largest)),
         .share = slot_share(step, pace),
         .waiting = step_waiting(step),
         .unfinished = step_waiting(step) + step->assigned,

@@ -8,7 +8,7 @@ void ns_planner_add_node(NsPlanner *planner, NsNodeId id, const NsUptime *histor
     *node = (Node){ .id = id,
                     .uptime = *history,
                     .cached = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL) };
-    ns_uptime_join(&planner->uptime, history);
+    
     g_hash_table_insert(planner->nodes, GUINT_TO_POINTER(id), node);
 }
 
@@ -31,16 +31,7 @@ static void set_serving(NsPlanner *planner, Node *node, bool serving)
         dispatch_wake_parked(planner); /* retries that were kept for this node are anyone's now */
 }
 
-static void report(NsPlanner *planner, NsActionType type, const Node *node)
-{
-    planner_act(planner, &(NsAction){ type, .node = { node->id, node->uptime } });
-}
 
-static void record(NsPlanner *planner, Node *node, double now, NsCause cause)
-{
-    ns_uptime_record(&planner->uptime, &node->uptime, (NsEvent){ now, cause });
-    report(planner, NS_ACTION_NODE, node);
-}
 
 /* Adopts what the node holds, and has it kill the rest of that. Returns the ids. */
 static GHashTable *adopt(NsPlanner *planner, Node *node, NsBytes held)
@@ -57,6 +48,7 @@ static GHashTable *adopt(NsPlanner *planner, Node *node, NsBytes held)
             attempt_reopen(attempt);
         if (attempt && !attempt->lapsed) {
             lease_resume(attempt);
+attempt->stranded = 0;
             attempt->facts.incarnation = node->incarnation;
             attempt_move(attempt, AT_NODE);
         }
@@ -90,21 +82,18 @@ static void close_missing(Node *node, GHashTable *listed, uint64_t ended)
 void ns_planner_node_up(NsPlanner *planner, double now, NsNodeId id, const NsArrival *arrival)
 {
     Node *node = planner_node(planner, id);
-    g_assert(node->uptime.latest.cause != NS_CAUSE_NONE && arrival->slots);
+    g_assert(!node->connected && arrival->slots);
     bool same_run = arrival->incarnation == node->incarnation;
     node->slots = arrival->slots;
     node->incarnation = arrival->incarnation;
     node->architecture = g_intern_string(arrival->architecture);
     locality_reset_node(planner, node, arrival->cached);
     g_autoptr(GHashTable) listed = adopt(planner, node, arrival->held);
-    bool kept_its_work = same_run && !node->lapsed.length && now - node->renewed < ns_lease_length(0, 0);
-    if (node->uptime.latest.cause == NS_CAUSE_LOST && kept_its_work) {
-        ns_uptime_amend(&planner->uptime, &node->uptime, NS_CAUSE_LINK);
-        report(planner, NS_ACTION_AMEND, node);
-    }
-    record(planner, node, now, NS_CAUSE_NONE);
+    timeline_rise(planner, node, now, arrival, same_run);
+    node->connected = true;
     node->renewed = now;
     close_missing(node, listed, arrival->ended);
+node->casualties = 0;
     node->stalled = false;
     set_serving(planner, node, true);
 }
@@ -136,20 +125,28 @@ void ns_planner_node_leaving(NsPlanner *planner, NsNodeId id)
 void ns_planner_node_down(NsPlanner *planner, double now, NsNodeId id, bool observed)
 {
     Node *node = planner_node(planner, id);
-    g_assert(node->uptime.latest.cause == NS_CAUSE_NONE);
-    NsCause unannounced = observed ? NS_CAUSE_LOST : NS_CAUSE_UNOBSERVED;
-    record(planner, node, now, node->serving ? unannounced : NS_CAUSE_STOPPED);
+    g_assert(node->connected);
+    node->connected = false;
+    timeline_fall(planner, node, now, observed);
     set_serving(planner, node, false);
-    for (GList *each = node->attempts.head; each; each = each->next)
-        lease_run_down(each->data, observed ? node->renewed : now, observed);
+    uint32_t slots = node->slots;
+    for (GList *each = node->attempts.head; each; each = each->next) {
+        Attempt *attempt = each->data;
+        if (attempt->whereabouts == RETURNING || (attempt->whereabouts == AT_NODE && slots && slots--))
+            attempt->stranded = node->uptime.latest.time;
+        lease_run_down(attempt, observed ? node->renewed : now, observed);
+    }
 }
 
 void ns_planner_incarnation_ended(NsPlanner *planner, NsNodeId id, uint64_t incarnation)
 {
-    for (GList *each = planner_node(planner, id)->attempts.head, *next; each; each = next) {
-        Attempt *attempt = each->data;
-        next = each->next;
-        if (attempt->facts.incarnation == incarnation)
+Node *node = planner_node(planner, id);
+if (node->incarnation == incarnation)
+timeline_blame_agent(planner, node);
+for (GList *each = node->attempts.head, *next; each; each = next) {
+Attempt *attempt = each->data;
+next = each->next;
+if (attempt->facts.incarnation == incarnation)
             attempt_close(attempt, NS_OUTCOME_LOST, 0);
     }
 }

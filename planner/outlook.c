@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#define NEAR_FUTURE 8 /* a node's present spell is this many times as long */
+
 NsTally ns_planner_tally(const NsPlanner *planner, NsStepId id)
 {
     const Step *step = planner_step(planner, id);
@@ -61,7 +63,7 @@ NsNodeOutlook ns_planner_node_outlook(const NsPlanner *planner, double now, NsNo
 {
     const Node *node = planner_node(planner, id);
     return (NsNodeOutlook){ node->uptime,
-                            ns_uptime_hazard(&planner->uptime, &node->uptime, now),
+                            timeline_hazard(planner, node, now, (now - node->uptime.latest.time) / NEAR_FUTURE),
                             MIN(node->busy, node->slots),
                             node->round_trip > 0 ? node->round_trip : NAN,
                             node->bandwidth > 0 ? node->bandwidth : NAN,

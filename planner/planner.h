@@ -7,6 +7,7 @@
 
 #include "analyzer/uptime.h"
 #include "common/wire.h"
+#include "logger/merge.h"
 #include "planner/pace.h"
 #include "planner/spans.h"
 
@@ -58,7 +59,7 @@ typedef enum {
     NS_ACTION_SHARE,
     NS_ACTION_STEP,  /* the step's state has changed */
     NS_ACTION_NODE,  /* a new event for the node's timeline */
-    NS_ACTION_AMEND, /* a new cause for its latest event */
+    NS_ACTION_AMEND, /* a new cause for its latest event; with NS_CAUSE_NONE, that did not happen */
 } NsActionType;
 
 typedef struct {
@@ -69,6 +70,7 @@ typedef struct {
             double patience;   /* assign: seconds that it may queue at the node, or 0 for any */
             NsOutcome outcome; /* close */
             bool again;        /* close: it was closed as lost before */
+double stranded; /* close, reopen: when its node went down while it held a slot, or 0 */
         };
         struct {
             NsStepId step;
@@ -112,11 +114,19 @@ typedef struct {
     NsBytes held;             /* numbers: the attempts that the node holds */
     const char *architecture; /* or NULL */
     NsBytes cached;           /* numbers: the keys of the heavy blobs that it has */
+NsAccountOfNode account;
+bool first; /* it has never been up here */
 } NsArrival;
 
-/* The node starts down, as the latest event of `history` must say. */
+/* The node starts down, as the latest event of `history` must say. Ids count from 1. */
 void ns_planner_add_node(NsPlanner *planner, NsNodeId node_id, const NsUptime *history);
 void ns_planner_node_up(NsPlanner *planner, double now, NsNodeId node_id, const NsArrival *arrival);
+
+/* An event from before a node first came up here. */
+void ns_planner_node_recalls(NsPlanner *planner, NsNodeId node_id, NsEvent event);
+
+/* Takes over what has been learned from the whole record, in place of what it has learned so far. */
+void ns_planner_relearn(NsPlanner *planner, NsExperience experience);
 
 /* A sign of life, which renews the leases of the node's attempts. */
 void ns_planner_node_renewed(NsPlanner *planner, double now, NsNodeId node_id, double round_trip);
@@ -197,7 +207,7 @@ typedef struct {
 
 typedef struct {
     NsUptime uptime;
-    double hazard;
+double hazard; /* failures a second, as forecast for the near future */
     uint32_t running;
     double round_trip, bandwidth; /* NaN until measured */
     const char *architecture;     /* a static string, or NULL */

@@ -7,7 +7,8 @@ typedef struct {
     NsNodeId id;
     uint32_t slots;
     uint64_t incarnation;
-    bool serving;       /* up and not leaving */
+    bool connected;
+bool serving;       /* connected and not leaving */
     bool stalled;       /* it has handed queued work back, and has finished nothing since */
     uint32_t busy;      /* attempts in its slots or queued for them */
     uint32_t returning; /* attempts whose results are on the way */
@@ -16,6 +17,7 @@ typedef struct {
     const char *architecture;
     GHashTable *cached; /* keys of heavy blobs */
     NsUptime uptime;
+uint32_t casualties; /* attempts given up since it went down */
     GQueue attempts;     /* Attempt */
     GQueue lapsed;       /* Attempt: closed as lost, but a result may yet come */
     GQueue pairings;     /* Pairing */
@@ -66,6 +68,7 @@ typedef struct {
     Whereabouts whereabouts;
     bool doomed; /* its node is to kill it */
     bool lapsed;
+double stranded; /* as in an action */
     NsTraffic traffic;
     GList in_recallable; /* its data is NULL unless it is in that list */
     double expires;
@@ -86,7 +89,8 @@ struct NsPlanner {
     uint32_t measured;
     uint32_t serving;
     uint64_t slots; /* of serving nodes */
-    NsPoolUptime uptime;
+    NsForecaster *forecaster;
+double last_fall, deserted; /* when a node last went down, and when the last of several did */
     NsAttemptId next_attempt;
     double commit_time;
     double expecting_until; /* or 0 */
@@ -119,6 +123,12 @@ uint64_t locality_best_unit(const Step *step,
 void recall_note(Attempt *attempt);
 void recall_drop(Attempt *attempt);
 void recall_for_idle_nodes(NsPlanner *planner);
+
+/* timeline.c */
+void timeline_fall(NsPlanner *planner, Node *node, double now, bool observed);
+void timeline_blame_agent(NsPlanner *planner, Node *node);
+void timeline_rise(NsPlanner *planner, Node *node, double now, const NsArrival *arrival, bool same_run);
+double timeline_hazard(const NsPlanner *planner, const Node *node, double now, double horizon);
 
 /* step.c */
 bool step_is_sized(const Step *step);

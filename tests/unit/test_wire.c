@@ -29,7 +29,7 @@ static const NsMessage samples[] = {
     { NS_MSG_DATA, .data = DATA },
     { NS_MSG_ENROL, .enrol = { 1, word, word } },
     { NS_MSG_ENROLLED, .enrolled = { word, word } },
-    { NS_MSG_HELLO, .hello = { 1, 2, 3, word, 4, 5.5, DATA, word, DATA } },
+    { NS_MSG_HELLO, .hello = { 1, 2, 3, word, 4, 5.5, DATA, word, DATA, word, DATA, 6, DATA } },
     { NS_MSG_WELCOME, .welcome = { 1, word, 2.5 } },
     { NS_MSG_BEAT, .beat = { 1.5, 0.25, 3, 4 } },
     { NS_MSG_LEAVE },
@@ -66,6 +66,7 @@ static const NsMessage samples[] = {
     { NS_MSG_CACHE, .cache = { 1, true } },
     { NS_MSG_RECALL, .id = 8 },
     { NS_MSG_CHECKPOINT },
+    { NS_MSG_HISTORY },
 };
 
 static GByteArray *frame_of(const NsMessage *message)
