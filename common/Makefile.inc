@@ -20,7 +20,9 @@ libcommon_a_SOURCES = \
 	common/outcome.c common/outcome.h \
 	common/quantity.c common/quantity.h \
 	common/quote.c common/quote.h \
+	common/rows.c common/rows.h \
 	common/shell.c common/shell.h \
+	common/text.c common/text.h \
 	common/tls.c common/tls.h \
 	common/token.c common/token.h \
 	common/transfer.c common/transfer.h \

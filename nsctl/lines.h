@@ -7,9 +7,6 @@
  * Refuses a file that holds a NUL, or is larger than NS_MAX_TABLE. */
 GString *ns_read_text(const char *path, GError **error);
 
-/* The length of the line at `text`. Sets *next to the one after it. Any of LF, CR LF and CR ends a line. */
-size_t ns_line_length(const char *text, const char **next);
-
 /* Turns the text into NsTexts in place, a value for each line that is not blank, and counts them. */
 bool ns_split_lines(const char *path, GString *text, uint64_t *count, GError **error);
 
