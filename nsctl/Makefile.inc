@@ -26,6 +26,7 @@ libnsctl_a_SOURCES = \
 	nsctl/draft_submit.c \
 	nsctl/environment.c nsctl/environment.h \
 	nsctl/follow.c nsctl/follow.h \
+	nsctl/history_options.c nsctl/history_options.h \
 	nsctl/lines.c nsctl/lines.h \
 	nsctl/numbers.c nsctl/numbers.h \
 	nsctl/pool.c nsctl/pool.h \
