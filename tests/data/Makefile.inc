@@ -1,0 +1,3 @@
+EXTRA_DIST += \
+	tests/data/case.py \
+	tests/data/check_csv.py
