@@ -1,3 +1,4 @@
 libanalyzer_a_SOURCES = \
-	analyzer/forecast.h \
+	analyzer/backtest.c analyzer/backtest.h \
+	analyzer/forecast.c analyzer/forecast.h \
 	analyzer/uptime.c analyzer/uptime.h
