@@ -9,10 +9,15 @@ void ns_json_set(json_object *object, const char *key, json_object *value)
     json_object_object_add_ex(object, key, value, JSON_C_OBJECT_ADD_CONSTANT_KEY);
 }
 
-void ns_json_set_text(json_object *object, const char *key, const char *text)
+json_object *ns_json_new_text(const char *text)
 {
     g_autofree char *quoted = text && !ns_is_printable(text) ? ns_quote(text) : NULL;
-    ns_json_set(object, key, text && *text ? json_object_new_string(quoted ? quoted : text) : NULL);
+    return text && *text ? json_object_new_string(quoted ? quoted : text) : NULL;
+}
+
+void ns_json_set_text(json_object *object, const char *key, const char *text)
+{
+    ns_json_set(object, key, ns_json_new_text(text));
 }
 
 void ns_json_set_int(json_object *object, const char *key, int64_t number)
@@ -25,11 +30,16 @@ void ns_json_set_count(json_object *object, const char *key, uint64_t count)
     ns_json_set(object, key, json_object_new_uint64(count));
 }
 
-void ns_json_set_real(json_object *object, const char *key, double number)
+json_object *ns_json_new_real(double number)
 {
     char text[G_ASCII_DTOSTR_BUF_SIZE];
     g_ascii_formatd(text, sizeof text, fabs(number) < 1000 ? "%.6g" : "%.3f", number);
-    ns_json_set(object, key, isfinite(number) ? json_object_new_double_s(number, text) : NULL);
+    return isfinite(number) ? json_object_new_double_s(number, text) : NULL;
+}
+
+void ns_json_set_real(json_object *object, const char *key, double number)
+{
+    ns_json_set(object, key, ns_json_new_real(number));
 }
 
 void ns_json_set_bool(json_object *object, const char *key, bool truth)

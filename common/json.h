@@ -15,6 +15,10 @@ void ns_json_set_count(json_object *object, const char *key, uint64_t count);
 void ns_json_set_real(json_object *object, const char *key, double number);
 void ns_json_set_bool(json_object *object, const char *key, bool truth);
 
+/* The values that those would set. */
+json_object *ns_json_new_text(const char *text);
+json_object *ns_json_new_real(double number);
+
 /* Sets "text" if the bytes are UTF-8 with no NUL, and "base64" if not. */
 void ns_json_set_content(json_object *object, NsBytes content);
 GBytes *ns_json_content(json_object *object);
