@@ -9,20 +9,25 @@ AM_LDFLAGS = -Wl,--as-needed -Wl,-z,relro
 ARFLAGS = cr
 
 # Each folder is a library, so that tests link what the programs do. Each needs only those after it.
-noinst_LIBRARIES = libnsctl.a libagent.a libdaemon.a libplanner.a libanalyzer.a liblogger.a libcommon.a
+noinst_LIBRARIES = libnsctl.a libagent.a libdaemon.a libplanner.a libreport.a libanalyzer.a liblogger.a libcommon.a
 include agent/Makefile.inc
 include analyzer/Makefile.inc
+include analyzer/report/Makefile.inc
 include common/Makefile.inc
 include daemon/Makefile.inc
 include logger/Makefile.inc
 include nsctl/Makefile.inc
 include planner/Makefile.inc
 
-# `nsctl up` looks for the daemons beside itself. The build puts all three in bin/ too.
-bin_PROGRAMS = bin/nsctl bin/nsplannerd bin/nsagent
+# `nsctl up` looks for the daemons beside itself. The build puts all in bin/ too.
+bin_PROGRAMS = bin/nsctl bin/nsctl-offline bin/nsplannerd bin/nsagent
 
 bin_nsctl_SOURCES = nsctl/main.c
 bin_nsctl_LDADD = libnsctl.a libcommon.a $(CSV_LIBS) $(SMARTCOLS_LIBS) $(OPENSSL_LIBS) $(JSON_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
+
+bin_nsctl_offline_SOURCES = nsctl/offline.c
+bin_nsctl_offline_LDADD = libnsctl.a libreport.a libanalyzer.a liblogger.a libcommon.a \
+	$(GSL_LIBS) $(CSV_LIBS) $(SMARTCOLS_LIBS) $(OPENSSL_LIBS) $(JSON_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
 
 bin_nsplannerd_SOURCES = daemon/main.c
 bin_nsplannerd_LDADD = libdaemon.a libplanner.a libanalyzer.a liblogger.a libcommon.a \

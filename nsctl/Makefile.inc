@@ -3,6 +3,7 @@ libnsctl_a_SOURCES = \
 	nsctl/cargo.c nsctl/cargo.h \
 	nsctl/cli.c \
 	nsctl/client.c nsctl/client.h \
+	nsctl/cmd_analyze.c \
 	nsctl/cmd_cancel.c \
 	nsctl/cmd_delete.c \
 	nsctl/cmd_down.c \
@@ -32,6 +33,7 @@ libnsctl_a_SOURCES = \
 	nsctl/pool.c nsctl/pool.h \
 	nsctl/program.c nsctl/program.h \
 	nsctl/publisher.c nsctl/publisher.h \
+	nsctl/report_options.c nsctl/report_options.h \
 	nsctl/sheet.c nsctl/sheet.h \
 	nsctl/shipment.c nsctl/shipment.h \
 	nsctl/show.c nsctl/show.h \

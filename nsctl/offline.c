@@ -1,0 +1,12 @@
+/* nsctl-offline, which nsctl executes for the commands that need GSL. */
+#include "nsctl/command.h"
+
+static const NsCommand *const commands[] = {
+    &ns_command_analyze,
+    NULL,
+};
+
+int main(int argc, char **argv)
+{
+    return ns_cli_main(commands, argc, argv);
+}
