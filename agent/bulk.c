@@ -4,6 +4,7 @@
 
 #define KEEP_OPEN 2.0 /* seconds: after this a connection makes way for other nodes' at the head */
 #define DIAL_TIMEOUT 10
+#define MOST_DOWNLOADS 6         /* at once */
 #define ROUGH_SAMPLE (16U << 10) /* bytes: better than nothing */
 #define FAIR_SAMPLE (256U << 10) /* less than this shows latency more than bandwidth */
 #define LONG_SAMPLE (64U << 20)
@@ -16,8 +17,9 @@ typedef struct {
 
 struct NsBulk {
     NsAgent *agent;
-    GAsyncQueue *idle; /* Connection */
-    GMutex lock;       /* for the rest */
+    GAsyncQueue *idle;    /* Connection */
+    GAsyncQueue *permits; /* one for each download that may start */
+    GMutex lock;          /* for the rest */
     unsigned active;
     double since; /* transfers share the link, so a sample is all that moved while any of them ran */
     uint64_t sample;
@@ -29,6 +31,9 @@ NsBulk *ns_bulk_new(NsAgent *agent)
     NsBulk *bulk = g_new0(NsBulk, 1);
     bulk->agent = agent;
     bulk->idle = g_async_queue_new();
+    bulk->permits = g_async_queue_new();
+    for (int i = 0; i < MOST_DOWNLOADS; i++)
+        g_async_queue_push(bulk->permits, bulk);
     return bulk;
 }
 
@@ -99,6 +104,16 @@ bool ns_bulk_converse(NsBulk *bulk, NsTransfer *transfer, NsBulkTalk *talk, void
     stop_measuring(bulk, ended ? transfer->on_wire - before : 0);
     if (ended && ns_boot_clock() < connection->close_at)
         g_async_queue_push(bulk->idle, g_steal_pointer(&connection));
+    return ended;
+}
+
+bool ns_bulk_download(NsBulk *bulk, NsTransfer *transfer, NsBulkTalk *talk, void *data, GError **error)
+{
+    while (!g_async_queue_timeout_pop(bulk->permits, G_USEC_PER_SEC / 10))
+        if (g_atomic_int_get(transfer->cancelled))
+            return ns_fail(error, NS_ERROR_NO_HEAD, "it is no longer needed");
+    bool ended = ns_bulk_converse(bulk, transfer, talk, data, error);
+    g_async_queue_push(bulk->permits, bulk);
     return ended;
 }
 

@@ -10,6 +10,9 @@ NsBulk *ns_bulk_new(NsAgent *agent);
 typedef bool NsBulkTalk(NsChannel *channel, NsTransfer *transfer, void *data, GError **error);
 bool ns_bulk_converse(NsBulk *bulk, NsTransfer *transfer, NsBulkTalk *talk, void *data, GError **error);
 
+/* The same, once few enough others are downloading. The transfer's `cancelled` must be set. */
+bool ns_bulk_download(NsBulk *bulk, NsTransfer *transfer, NsBulkTalk *talk, void *data, GError **error);
+
 /* Bytes a second on the wire, or 0 if nothing large enough has moved yet. */
 double ns_bulk_bandwidth(NsBulk *bulk);
 

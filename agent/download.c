@@ -33,9 +33,14 @@ static void clear_claim(void *data)
     g_clear_pointer(&claim->hasher, ns_hasher_free);
 }
 
-static void finish_claim(NsDownload *download, Claim *claim, int fd)
+static void set_time(int fd, const Claim *claim)
 {
     futimens(fd, (struct timespec[]){ { .tv_nsec = UTIME_OMIT }, claim->need->modified });
+}
+
+static void finish_claim(NsDownload *download, Claim *claim, int fd)
+{
+    set_time(fd, claim);
     claim->done = true;
     ns_cache_settle(download->agent->cache, claim->cached, true);
 }
@@ -68,6 +73,15 @@ static bool fail_keeping(GError **error)
     return false;
 }
 
+static int open_twin(NsDownload *download, const Claim *claim, uint64_t size)
+{
+    if (!download->twins || size < NS_VERY_LARGE)
+        return -1;
+    char *path = ns_place_of_twin(download->agent->settings->folder, download->step, &claim->need->digest);
+    g_ptr_array_add(download->twins, path);
+    return open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+}
+
 /* A blob whose old start turns out to be wrong is removed and left unfinished, for the next round. */
 static bool receive(NsDownload *download, NsChannel *channel, Claim *claim, GError **error)
 {
@@ -84,12 +98,18 @@ static bool receive(NsDownload *download, NsChannel *channel, Claim *claim, GErr
         unlink(claim->path);
         return false;
     }
+    g_auto(NsFd) twin = offset == 0 ? open_twin(download, claim, size) : -1;
     download->transfer.hasher = claim->hasher;
-    if (offset < size &&
-        !ns_transfer_receive(&download->transfer, channel, (NsExtent){ fd, offset, size - offset }, error))
+    download->transfer.twin = twin >= 0 ? &twin : NULL;
+    bool received = offset == size || ns_transfer_receive(&download->transfer, channel,
+                                                          (NsExtent){ fd, offset, size - offset }, error);
+    download->transfer.twin = NULL;
+    if (!received)
         return fail_keeping(error);
     NsDigest digest = ns_hasher_digest(claim->hasher);
     if (ns_digest_equal(&digest, &claim->need->digest)) {
+        if (twin >= 0)
+            set_time(twin, claim);
         finish_claim(download, claim, fd);
         return true;
     }
@@ -160,7 +180,7 @@ static void fetch_batch(Batch *batch, GError **error)
     NsDownload *download = batch->download;
     g_autofree char *folder = g_path_get_dirname(g_array_index(batch->claims, Claim, 0).path);
     g_mkdir_with_parents(folder, 0700);
-    ns_bulk_converse(download->agent->bulk, &download->transfer, ask_for_batch, batch, error);
+    ns_bulk_download(download->agent->bulk, &download->transfer, ask_for_batch, batch, error);
     for (guint i = 0; i < batch->claims->len; i++)
         if (!g_array_index(batch->claims, Claim, i).done)
             ns_cache_settle(download->agent->cache, g_array_index(batch->claims, Claim, i).cached, false);
@@ -224,7 +244,7 @@ bool ns_download_checkpoint(NsDownload *download, uint64_t attempt, GError **err
     Resumption resumption = { { .attempt = attempt }, path };
     for (unsigned failures = 0;;) {
         GError *failure = NULL;
-        if (ns_bulk_converse(download->agent->bulk, &download->transfer, ask_for_checkpoint, &resumption,
+        if (ns_bulk_download(download->agent->bulk, &download->transfer, ask_for_checkpoint, &resumption,
                              &failure))
             return true;
         if (!persevere(download, failure, &failures, error))

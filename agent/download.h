@@ -11,6 +11,7 @@ typedef struct {
     uint64_t step;
     NsTransfer transfer; /* its `cancelled` must be set */
     GPtrArray *pins;     /* NsCached */
+    GPtrArray *twins;    /* the paths of those that were made (see places.h); NULL if none is wanted */
 } NsDownload;
 
 typedef struct {

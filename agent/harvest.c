@@ -1,6 +1,7 @@
 /* Finds what an attempt made or changed, and writes the archive of it. No link is ever followed. */
 #include "agent/patterns.h"
 #include "agent/sandbox_state.h"
+#include "common/quantity.h"
 #include "common/quote.h"
 
 #include <fcntl.h>
@@ -15,16 +16,17 @@ static bool fail_reading(const char *path, GError **error)
                    errno ? g_strerror(errno) : "it has changed");
 }
 
-/* A task can set a file's mtime back, but not its ctime. */
+/* A task can set a file's mtime back, but not its ctime. A lease has kept a link's content as it was, and its
+ * mode and times may be another task's doing. */
 static bool is_unchanged(const Staged *staged, const struct stat *now)
 {
     const struct stat *then = &staged->status;
-    if (now->st_mode != then->st_mode)
-        return false;
-    return S_ISDIR(now->st_mode) ||
-           (now->st_ino == then->st_ino && now->st_size == then->st_size &&
-            ns_nanoseconds(now->st_mtim) == ns_nanoseconds(then->st_mtim) &&
-            (staged->linked || ns_nanoseconds(now->st_ctim) == ns_nanoseconds(then->st_ctim)));
+    if (staged->linked)
+        return now->st_ino == then->st_ino;
+    return now->st_mode == then->st_mode &&
+           (S_ISDIR(now->st_mode) || (now->st_ino == then->st_ino && now->st_size == then->st_size &&
+                                      ns_nanoseconds(now->st_mtim) == ns_nanoseconds(then->st_mtim) &&
+                                      ns_nanoseconds(now->st_ctim) == ns_nanoseconds(then->st_ctim)));
 }
 
 static bool survey_folder(NsSandbox *sandbox, int folder, GString *path, unsigned depth, GError **error)
@@ -82,6 +84,10 @@ static bool put(Harvest *harvest, const NsEntry *entry, int fd, GError **error)
 {
     ns_entry_put(g_byte_array_set_size(harvest->header, 0), entry);
     harvest->files++;
+    uint64_t limit = harvest->sandbox->step->max_output;
+    if (harvest->archive->size + harvest->header->len + entry->size > limit)
+        return ns_fail(error, NS_ERROR_FAILED, "the files that it made take more than %s; see --max-output",
+                       ns_size_text(limit).text);
     bool opens_spool = harvest->archive->file < 0 &&
                        harvest->archive->size + harvest->header->len + entry->size > NS_INLINE_OUTPUT;
     if (opens_spool)

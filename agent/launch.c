@@ -106,7 +106,8 @@ NsLaunch *ns_launch_new(const NsAgentSettings *settings, const char *node, const
         ns_step_spec_decode(ns_bytes_of(launch->step_bytes), &launch->step, &launch->refusal)) {
         launch->account = ns_account_new(settings, notice->user, &launch->refusal);
         if (launch->account && launch->step.sandbox)
-            launch->sandbox = ns_sandbox_new(launch->state, launch->account, launch->user, &launch->step);
+            launch->sandbox =
+                ns_sandbox_new(launch->state, launch->account, launch->user, notice->id, &launch->step);
         build_environment(launch, settings, node, notice->job);
     }
     return launch;

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 typedef struct {
-    char *folder, *join, *join_file, *cpus, *cache_size;
+    char *folder, *join, *join_file, *cpus, *cache_size, *architecture;
 } Options;
 
 static bool read_token(const Options *options, NsToken **token, GError **error)
@@ -37,8 +37,8 @@ static bool complete(NsAgentSettings *settings, const Options *options, GError *
         !ns_options_check_settings("--task-env", settings->task_env, error))
         return false;
     settings->cpus = (uint32_t)cpus;
-    if (!settings->architecture)
-        settings->architecture = g_strdup(ns_architecture_own());
+    settings->architecture =
+        options->architecture ? ns_architecture_named(options->architecture) : ns_architecture_own();
     g_autofree char *folder = options->folder ? g_strdup(options->folder) : ns_state_default("agent");
     /* Under root, other users' tasks must be able to reach their sandboxes. */
     if (!ns_make_folder(folder, geteuid() == 0 ? 0711 : 0700, error))
@@ -67,7 +67,7 @@ int main(int argc, char **argv)
         NS_OPTION_TEXT("cpus", &options.cpus, "N", "Run this many subtasks at once (default: one a CPU)"),
         NS_OPTION_TEXT("cache-size", &options.cache_size, "SIZE",
                        "Keep this much of past jobs' inputs (default: 20G)"),
-        NS_OPTION_TEXT("arch", &settings.architecture, "NAME",
+        NS_OPTION_TEXT("arch", &options.architecture, "NAME",
                        "Take shipped binaries of this architecture (default: its own)"),
         NS_OPTION_LIST("task-env", &settings.task_env, "K=V", "Set this variable for every task"),
         NS_OPTION_LIST("allow-user", &settings.allowed_users, "USER",

@@ -163,6 +163,7 @@ static void watch_inputs(const Runner *runner, Attempt *attempt)
     if (!sandbox || !ns_sandbox_is_threatened(sandbox))
         return;
     attempt->again = !attempt->cause;
+    ns_log("a task opened a large shared input for writing; an attempt that links it starts again on a copy");
     attempt->saver.warned_safely = false;
     kill_tree(attempt);
 }

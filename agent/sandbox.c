@@ -23,7 +23,7 @@ static void clear_lease(void *lease)
     ns_fd_close(&((Lease *)lease)->fd);
 }
 
-NsSandbox *ns_sandbox_new(const char *state, const NsAccount *account, const char *user,
+NsSandbox *ns_sandbox_new(const char *state, const NsAccount *account, const char *user, uint64_t step_id,
                           const NsStepSpec *step)
 {
     NsSandbox *sandbox = g_new(NsSandbox, 1);
@@ -31,6 +31,7 @@ NsSandbox *ns_sandbox_new(const char *state, const NsAccount *account, const cha
         state,
         user,
         account,
+        step_id,
         step,
         ns_place_of_runner(state, getpid()),
         .home = -1,
@@ -120,11 +121,11 @@ static bool add_common(NsSandbox *sandbox, bool may_link, GError **error)
     return sandbox->complete = true;
 }
 
-/* Programs such as gzip refuse a file that has other links, so a try that must not fail for that gets copies.
- */
+/* Programs that consume their input, such as gzip, refuse a file that has other links. So links are only for
+ * what many units share, and not for a try that follows a failed one or that none can follow. */
 static bool prepare_common(NsSandbox *sandbox, bool first_of_many, GError **error)
 {
-    bool may_link = first_of_many && !sandbox->copies_only;
+    bool may_link = first_of_many && ns_step_shares_inputs(sandbox->step) && !sandbox->copies_only;
     if (sandbox->files >= 0 && (may_link || !sandbox->linked->len) && add_common(sandbox, may_link, NULL) &&
         take_leases(sandbox))
         return true;
@@ -188,7 +189,7 @@ bool ns_sandbox_is_threatened(NsSandbox *sandbox)
 {
     for (guint i = 0; i < sandbox->leases->len; i++) {
         const Lease *lease = &g_array_index(sandbox->leases, Lease, i);
-        if (fcntl(lease->fd, F_GETLEASE) != F_RDLCK || !looks_the_same(lease))
+        if (fcntl(lease->fd, F_GETLEASE) != F_RDLCK)
             return sandbox->copies_only = true;
     }
     return false;

@@ -1,9 +1,9 @@
 /* A runner's private folder for one step. It is filled once and then put back in order between attempts, so
  * an attempt costs a look at each input and not a copy of it.
  *
- * Inputs are copies, which share disk blocks where the file system can. Elsewhere a very large one is a hard
- * link into the cache, under a kernel lease: a process that opens it for writing is held up, before it can
- * change a byte, and the runner starts the attempt again on copies. */
+ * Inputs are copies, which share disk blocks where the file system can. Elsewhere a very large one that many
+ * units share is a hard link into the cache, under a kernel lease: a process that opens it for writing is
+ * held up, before it can change a byte, and the runner starts the attempt again on copies. */
 #pragma once
 
 #include "agent/account.h"
@@ -13,7 +13,7 @@
 typedef struct NsSandbox NsSandbox;
 
 /* The account, the name and the description must outlive it. */
-NsSandbox *ns_sandbox_new(const char *state, const NsAccount *account, const char *user,
+NsSandbox *ns_sandbox_new(const char *state, const NsAccount *account, const char *user, uint64_t step_id,
                           const NsStepSpec *step);
 void ns_sandbox_free(NsSandbox *sandbox);
 

@@ -26,6 +26,7 @@ typedef struct {
 struct NsSandbox {
     const char *state, *user;
     const NsAccount *account;
+    uint64_t step_id;
     const NsStepSpec *step;
     char *path;
     NsFd home, files; /* -1 until they are built */

@@ -8,7 +8,7 @@ typedef struct {
     char *name;
     uint32_t cpus;
     uint64_t cache_size; /* bytes */
-    char *architecture;
+    const char *architecture;
     char **task_env;      /* or NULL */
     char **allowed_users; /* or NULL */
     char **argv;          /* the process's own, which a child overwrites to take another name */

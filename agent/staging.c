@@ -7,10 +7,9 @@
 
 #include <fcntl.h>
 #include <linux/fs.h>
+#include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
-
-#define WORTH_LINKING (32U << 20) /* bytes; less is copied in a few hundredths of a second */
 
 typedef struct {
     NsSandbox *sandbox;
@@ -145,6 +144,12 @@ static int open_large(const Pass *pass, const NsEntry *entry, const char *path, 
     return ns_fd_steal(&fd);
 }
 
+static bool hand_over(const NsAccount *account, int fd, const NsEntry *entry)
+{
+    return (account->kind != NS_ACCOUNT_SWITCH || fchown(fd, account->uid, account->gid) == 0) &&
+           fchmod(fd, entry->mode) == 0;
+}
+
 /* Links share a mode and a time, so those of a file that another sandbox links must do as they are. */
 static bool link_large(const Pass *pass, const NsEntry *entry, const char *path, int source,
                        const struct stat *status)
@@ -152,10 +157,8 @@ static bool link_large(const Pass *pass, const NsEntry *entry, const char *path,
     const NsAccount *account = pass->sandbox->account;
     const char *name;
     int parent = ns_tree_parent(&pass->sandbox->tree, entry->path, false, &name);
-    bool fitting = status->st_nlink > 1 ? (status->st_mode & 07777) == entry->mode
-                                        : (account->kind != NS_ACCOUNT_SWITCH ||
-                                           fchown(source, account->uid, account->gid) == 0) &&
-                                              fchmod(source, entry->mode) == 0;
+    bool fitting =
+        status->st_nlink > 1 ? (status->st_mode & 07777) == entry->mode : hand_over(account, source, entry);
     if (!fitting || ns_nanoseconds(status->st_mtim) != entry->modified ||
         linkat(AT_FDCWD, path, parent, name, 0) != 0)
         return false;
@@ -163,6 +166,26 @@ static bool link_large(const Pass *pass, const NsEntry *entry, const char *path,
     staged->linked = true;
     g_ptr_array_add(pass->sandbox->linked, staged);
     return fstat(source, &staged->status) == 0;
+}
+
+/* A twin that has the entry's time is complete and verified. */
+static bool take_twin(const Pass *pass, const NsEntry *entry)
+{
+    const NsSandbox *sandbox = pass->sandbox;
+    const NsAccount *account = sandbox->account;
+    g_autofree char *path =
+        ns_place_of_twin(sandbox->state, sandbox->step_id, ns_digests_at(pass->blob.digest, 0));
+    const char *name;
+    struct stat status;
+    int parent = parent_of(pass, entry->path, &name);
+    ns_account_give_back(account);
+    g_auto(NsFd) fd = parent < 0 ? -1 : open(path, O_RDONLY | O_CLOEXEC);
+    bool taken = fd >= 0 && fstat(fd, &status) == 0 && (uint64_t)status.st_size == entry->size &&
+                 ns_nanoseconds(status.st_mtim) == entry->modified &&
+                 renameat(AT_FDCWD, path, parent, name) == 0 && hand_over(account, fd, entry) &&
+                 complete(pass, fd, entry);
+    ns_account_borrow(account);
+    return taken;
 }
 
 static bool add_large(const Pass *pass, const NsEntry *entry, GError **error)
@@ -177,7 +200,7 @@ static bool add_large(const Pass *pass, const NsEntry *entry, GError **error)
         return false;
     g_auto(NsFd) fd = create(pass, entry);
     bool cloned = fd >= 0 && ioctl(fd, FICLONE, source) == 0;
-    if (fd >= 0 && !cloned && pass->may_link && entry->size >= WORTH_LINKING && (entry->mode & S_IRUSR)) {
+    if (fd >= 0 && !cloned && pass->may_link && entry->size >= NS_VERY_LARGE && (entry->mode & S_IRUSR)) {
         const char *name;
         int parent = ns_tree_parent(&pass->sandbox->tree, entry->path, false, &name);
         ns_fd_close(&fd);
@@ -210,7 +233,9 @@ static bool add_entry(Pass *pass, const NsEntry *entry, GError **error)
         return make_link(pass, entry) || fail_placing(entry->path, error);
     if (entry->size && pass->blob.type != NS_ENTRY_BLOB)
         return ns_fail(error, NS_ERROR_FAILED, "the list of inputs is malformed");
-    return entry->size < NS_OWN_BLOB ? add_small(pass, entry, error) : add_large(pass, entry, error);
+    if (entry->size < NS_OWN_BLOB)
+        return add_small(pass, entry, error);
+    return (entry->size >= NS_VERY_LARGE && take_twin(pass, entry)) || add_large(pass, entry, error);
 }
 
 static bool set_folder_modes(const Pass *pass, GError **error)

@@ -9,7 +9,7 @@
 
 #include <unistd.h>
 
-#define THREADS 4
+#define THREADS 256 /* most of them wait: for a blob that another is fetching, or for a connection */
 
 struct NsSuppliers {
     GThreadPool *fetchers, *cleaner;
@@ -62,6 +62,12 @@ static bool obtain(Supply *supply, GError **error)
            (!supply->resumed || ns_download_checkpoint(&supply->download, supply->resumed, error));
 }
 
+static void remove_twin(void *path)
+{
+    unlink(path);
+    g_free(path);
+}
+
 static void clean_up(void *data, void *unused)
 {
     Supply *supply = data;
@@ -74,6 +80,7 @@ static void clean_up(void *data, void *unused)
         unlink(path);
     }
     g_ptr_array_unref(supply->download.pins);
+    g_clear_pointer(&supply->download.twins, g_ptr_array_unref);
     g_bytes_unref(supply->bundles);
     g_clear_error(&supply->error);
     g_free(supply);
@@ -119,7 +126,8 @@ NsSupply *ns_supply_start(NsAgent *agent, const NsSupplyOrder *order, NsCallback
                       g_intern_string(order->user),
                       order->step,
                       { .cancelled = &supply->released },
-                      g_ptr_array_new() },
+                      g_ptr_array_new(),
+                      order->for_one ? g_ptr_array_new_with_free_func(remove_twin) : NULL },
         .bundles = g_bytes_new(order->bundles.data, order->bundles.size),
         .resumed = order->resumed,
         .ended = ended,

@@ -8,6 +8,7 @@ typedef struct {
     uint64_t step;
     NsBytes bundles;
     uint64_t resumed; /* an attempt whose checkpoint is needed, or 0 */
+    bool for_one;     /* subtask, which will want its own copy of each file */
 } NsSupplyOrder;
 
 typedef struct {

@@ -20,7 +20,7 @@ typedef struct {
     NsStepNotice notice; /* these two point into the frame */
     NsStepSpec spec;
     NsSupply *supply; /* of its common inputs, or NULL */
-    unsigned refetches;
+    unsigned attempts, refetches;
 } Step;
 
 typedef struct {
@@ -59,6 +59,9 @@ static void free_attempt(void *data)
 {
     Attempt *attempt = data;
     g_clear_pointer(&attempt->supply, ns_supply_release);
+    /* The head gives a step's inputs only to a node that has an attempt of it. */
+    if (--attempt->step->attempts == 0 && attempt->step->supply && !attempt->step->supply->ended)
+        g_clear_pointer(&attempt->step->supply, ns_supply_release);
     release_step(attempt->step);
     g_byte_array_unref(attempt->frame);
     g_free(attempt);
@@ -146,7 +149,8 @@ static void fill_slots(void *data)
 
 static void supply_step(Step *step)
 {
-    NsSupplyOrder order = { step->notice.user, step->notice.id, step->spec.inputs };
+    NsSupplyOrder order = { step->notice.user, step->notice.id, step->spec.inputs,
+                            .for_one = !ns_step_shares_inputs(&step->spec) };
     step->supply = ns_supply_start(step->agent, &order, fill_slots, step->agent);
 }
 
@@ -261,9 +265,10 @@ static bool take_assignment(NsAgent *agent, const NsMessage *message)
                           assignment->patience > 0 ? ns_boot_clock() + assignment->patience : INFINITY,
                           .in_queue.data = attempt };
     g_hash_table_insert(work->attempts, &attempt->id, attempt);
+    step->attempts++;
     g_queue_push_tail_link(&work->queue, &attempt->in_queue);
     NsSupplyOrder order = { step->notice.user, step->notice.id, assignment->inputs,
-                            *step->spec.checkpoint ? attempt->id : 0 };
+                            *step->spec.checkpoint ? attempt->id : 0, .for_one = true };
     if (agent->stop_by > 0)
         end_here(attempt, NS_OUTCOME_RETURNED, NULL);
     else if (order.bundles.size || order.resumed)

@@ -30,6 +30,19 @@ const char *ns_architecture_of(NsBytes start)
     return g_intern_string(name);
 }
 
+const char *ns_architecture_named(const char *name)
+{
+    static const char *const others[][2] = { { "amd64", "x86_64" },
+                                             { "arm64", "aarch64" },
+                                             { "armhf", "arm" },
+                                             { "i686", "i386" },
+                                             { "ppc64el", "ppc64le" } };
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+        if (g_ascii_strcasecmp(name, others[i][0]) == 0)
+            return others[i][1];
+    return name;
+}
+
 const char *ns_architecture_own(void)
 {
     return ns_architecture_of((NsBytes){ __ehdr_start, NS_ELF_HEADER });

@@ -8,6 +8,9 @@
 /* The architecture of the file that starts with these bytes, as a static string; NULL if it is not ELF. */
 const char *ns_architecture_of(NsBytes start);
 
+/* Ours for a name that Debian or Docker would use; any other name as it is. */
+const char *ns_architecture_named(const char *name);
+
 /* That of this program. */
 const char *ns_architecture_own(void);
 

@@ -76,6 +76,11 @@ NsBytes ns_step_unit_inputs(const NsStepSpec *spec, uint64_t first, uint64_t cou
     return (NsBytes){ row ? spec->unit_inputs.data + first * row : NULL, count * row };
 }
 
+bool ns_step_shares_inputs(const NsStepSpec *spec)
+{
+    return spec->units > MAX(spec->block, 1);
+}
+
 bool ns_step_has_lease(const NsStepSpec *spec)
 {
     return !spec->once && !spec->sandbox;

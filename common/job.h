@@ -78,6 +78,9 @@ bool ns_step_spec_decode(NsBytes bytes, NsStepSpec *spec, GError **error);
 /* The bundles that these units have of their own. */
 NsBytes ns_step_unit_inputs(const NsStepSpec *spec, uint64_t first, uint64_t count);
 
+/* Whether more than one subtask gets its common inputs. */
+bool ns_step_shares_inputs(const NsStepSpec *spec);
+
 /* Whether a runner must end an attempt when the head is out of reach. */
 bool ns_step_has_lease(const NsStepSpec *spec);
 

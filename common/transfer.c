@@ -107,6 +107,7 @@ typedef struct {
 
 typedef struct {
     NsHasher *hasher;
+    const int *twin;
     GAsyncQueue *free;
     GThreadPool *thread;
     uint8_t *packed;
@@ -118,6 +119,8 @@ static void hash_buffer(void *data, void *owner)
     Receiver *receiver = owner;
     if (receiver->hasher)
         ns_hasher_add(receiver->hasher, buffer->data, buffer->size);
+    if (receiver->twin && !ns_write_all(*receiver->twin, buffer->data, buffer->size))
+        receiver->twin = NULL; /* its owner sees that it is short */
     g_async_queue_push(receiver->free, buffer);
 }
 
@@ -162,7 +165,8 @@ static void write_behind(int fd, uint64_t from, uint64_t to)
 
 bool ns_transfer_receive(NsTransfer *transfer, NsChannel *channel, NsExtent to, GError **error)
 {
-    g_auto(Receiver) receiver = { transfer->hasher, g_async_queue_new_full(g_free), NULL, NULL };
+    g_auto(Receiver) receiver = { transfer->hasher, transfer->twin, g_async_queue_new_full(g_free), NULL,
+                                  NULL };
     if (transfer->hasher && to.size >= HASH_APART)
         receiver.thread = g_thread_pool_new(hash_buffer, &receiver, 1, TRUE, NULL);
     for (int i = 0; i < (receiver.thread ? BUFFERS : 1); i++)

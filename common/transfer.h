@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     NsPacker *packer;        /* sending */
     NsHasher *hasher;        /* receiving: is given all the bytes */
+    const int *twin;         /* receiving: a second file to write them to, in step with the hasher; or NULL */
     bool write_behind;       /* receiving: keeps the disk close behind, so that a sync will be short */
     const int *cancelled;    /* receiving: atomic */
     uint64_t moved, on_wire; /* bytes, added to as they go */

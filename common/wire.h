@@ -160,6 +160,12 @@ typedef struct {
     NsBytes job_spec, step_spec;
 } NsSubmission;
 
+/* The bits of a `retry` query's number. */
+enum {
+    NS_RETRY_FORCE = 1,
+    NS_RETRY_FRESH = 2
+};
+
 /* Answered by JSON in NS_MSG_DATA, and then NS_MSG_DONE. */
 typedef struct {
     const char *verb;

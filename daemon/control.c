@@ -1,7 +1,9 @@
 /* The queries that change something: cancel, retry, delete and token. Each answers once that is durable. */
 #include "common/quantity.h"
+#include "common/tree.h"
 #include "daemon/authority.h"
 #include "daemon/collector.h"
+#include "daemon/paths.h"
 #include "daemon/progress.h"
 
 #include <inttypes.h>
@@ -50,10 +52,12 @@ static bool has_waiting_units(const NsClient *client, const NsJob *job)
                            NS_VALUES(NS_INT(job->step)));
 }
 
-static bool retry_alone(const NsClient *client, NsJob *job, bool forced, GError **error)
+static bool retry_alone(const NsClient *client, NsJob *job, uint64_t flags, GError **error)
 {
     NsStanding standing = ns_job_load_standing(client->reader, job);
-    Order order = { .head = client->head, .job = job, .failed_too = forced || !job->step_spec.once };
+    Order order = { .head = client->head,
+                    .job = job,
+                    .failed_too = (flags & NS_RETRY_FORCE) || !job->step_spec.once };
     if (standing.state == NS_STATE_DONE)
         return true;
     if (!order.failed_too && standing.state != NS_STATE_ACTIVE && !has_waiting_units(client, job))
@@ -61,6 +65,9 @@ static bool retry_alone(const NsClient *client, NsJob *job, bool forced, GError 
                        "job %" PRIu64 " was submitted with --once, and the units that are not done "
                        "have been started; --force starts them again",
                        job->id);
+    g_autofree char *checkpoints = ns_path_of_checkpoints(client->head, job->step);
+    if ((flags & NS_RETRY_FRESH) && !ns_remove_tree(checkpoints))
+        return ns_fail_errno(error, NS_ERROR_FAILED, "the head cannot remove %s", checkpoints);
     ns_head_commit(client->head, retry, &order);
     if (order.live)
         return true;
@@ -71,7 +78,6 @@ static bool retry_alone(const NsClient *client, NsJob *job, bool forced, GError 
     return true;
 }
 
-/* The query's number forces a retry under --once. */
 json_object *ns_answer_retry(const NsClient *client, const NsQuery *query, GError **error)
 {
     g_mutex_lock(&one_at_a_time);

@@ -24,7 +24,13 @@ char *ns_path_of_partial(const NsHead *head, const NsUpload *upload)
                            upload->attempt, upload->serial, ns_part_name(upload->stream));
 }
 
+char *ns_path_of_checkpoints(const NsHead *head, NsStepId step)
+{
+    return g_strdup_printf("%s/" NS_FOLDER_CHECKPOINTS "/%" PRIu64, head->folder, step);
+}
+
 char *ns_path_of_checkpoint(const NsHead *head, NsStepId step, uint64_t end)
 {
-    return g_strdup_printf("%s/" NS_FOLDER_CHECKPOINTS "/%" PRIu64 "/%" PRIu64, head->folder, step, end);
+    g_autofree char *folder = ns_path_of_checkpoints(head, step);
+    return g_strdup_printf("%s/%" PRIu64, folder, end);
 }

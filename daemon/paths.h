@@ -12,5 +12,7 @@ char *ns_path_of_job(const NsHead *head, uint64_t job);
 char *ns_path_of_part(const NsHead *head, uint64_t job, NsAttemptId attempt, NsStream part);
 char *ns_path_of_partial(const NsHead *head, const NsUpload *upload);
 
+char *ns_path_of_checkpoints(const NsHead *head, NsStepId step);
+
 /* A subtask is named by the end of its units. */
 char *ns_path_of_checkpoint(const NsHead *head, NsStepId step, uint64_t end);

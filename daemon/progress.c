@@ -2,7 +2,10 @@
 
 #include "common/quantity.h"
 #include "common/quote.h"
+#include "common/tree.h"
+#include "daemon/paths.h"
 
+#include <fcntl.h>
 #include <math.h>
 
 typedef struct {
@@ -29,8 +32,9 @@ static char *explain_refusal(const NsClient *client, const NsJob *job)
         NS_VALUES(NS_INT(job->step), NS_INT(NS_OUTCOME_NO_FOLDER), NS_INT(NS_OUTCOME_NO_PROGRAM),
                   NS_INT(NS_OUTCOME_NO_USER)));
     if (!ns_rows_next(rows))
-        return g_strdup_printf("no node that is up can run its %s binary; see --arch",
-                               job->step_spec.architecture);
+        return g_strdup_printf(
+            "no node that is up has the architecture %s, which its binary or --arch asks for",
+            job->step_spec.architecture);
     bool folder = ns_rows_int(rows) == NS_OUTCOME_NO_FOLDER;
     const char *node = ns_rows_text(rows);
     return g_strdup_printf("no node that is up can run it. %s: %s%s", node, ns_rows_text(rows),
@@ -150,6 +154,22 @@ static json_object *describe_profile(const NsJob *job, NsProfile measured)
     return answer;
 }
 
+static json_object *describe_checkpoints(const NsClient *client, const NsJob *job)
+{
+    g_autofree char *path = ns_path_of_checkpoints(client->head, job->step);
+    g_auto(NsFd) folder = ns_open_folder_at(AT_FDCWD, path);
+    g_autoptr(GPtrArray) names = folder < 0 ? NULL : ns_list_folder(folder);
+    struct stat status;
+    json_object *answer = json_object_new_object();
+    double latest = NAN;
+    for (guint i = 0; names && i < names->len; i++)
+        if (fstatat(folder, g_ptr_array_index(names, i), &status, 0) == 0)
+            latest = fmax(latest, (double)ns_nanoseconds(status.st_mtim) / 1e9);
+    ns_json_set_count(answer, "kept", names ? names->len : 0);
+    ns_json_set_real(answer, "latest", latest);
+    return answer;
+}
+
 json_object *ns_describe_job(const NsClient *client, const NsJob *job)
 {
     json_object *answer = summarize(client, job);
@@ -177,6 +197,7 @@ json_object *ns_describe_job(const NsClient *client, const NsJob *job)
         total.sent += share.sent;
         total.returned += share.returned;
     }
+    ns_json_set(answer, "checkpoints", *job->step_spec.checkpoint ? describe_checkpoints(client, job) : NULL);
     ns_json_set_count(answer, "sent", total.sent);
     ns_json_set_count(answer, "returned", total.returned);
     ns_json_set(answer, "profile",

@@ -50,8 +50,8 @@ static void find_place(void *data)
     if (request->stream == NS_CHECKPOINT && *spec->checkpoint &&
         request->serial > (arrived ? arrived->checkpoint : 0))
         upload->path = ns_path_of_checkpoint(head, attempt->step, attempt->span.end);
-    else if (request->stream == NS_FILES ? spec->sandbox
-                                         : request->stream < NS_STREAMS && request->size <= spec->max_output)
+    else if (request->stream < (spec->sandbox ? NS_CHECKPOINT : NS_STREAMS) &&
+             request->size <= spec->max_output)
         upload->path = ns_path_of_part(head, job->id, attempt->id, request->stream);
 }
 

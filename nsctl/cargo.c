@@ -4,6 +4,7 @@
 #include "common/quote.h"
 
 #include <glob.h>
+#include <unistd.h>
 
 static bool is_shippable(const char *path)
 {
@@ -11,46 +12,60 @@ static bool is_shippable(const char *path)
     return stat(path, &status) == 0 && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
 }
 
+static bool is_same_file(const char *left, const char *right)
+{
+    struct stat a;
+    struct stat b;
+    return stat(left, &a) == 0 && stat(right, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 static bool add_inside(const NsCargo *cargo, const char *word, GPtrArray *paths, GError **error)
 {
-    char *inside = ns_path_within(cargo->folder, word);
-    g_autofree char *shown = inside ? NULL : ns_quote(word);
-    if (inside)
-        g_ptr_array_add(paths, inside);
-    return inside || ns_fail(error, NS_ERROR_USAGE,
-                             "%s lies outside the submit folder, so it has no place in a sandbox; "
-                             "link to it from here with `ln -s`, or submit from a folder above it",
-                             shown);
-}
-
-static bool resolve_declared(const NsCargo *cargo, const char *word, GPtrArray *paths, GError **error)
-{
-    struct stat status;
-    if (stat(word, &status) == 0)
-        return add_inside(cargo, word, paths, error);
-    int cause = errno;
-    glob_t found = { 0 };
-    bool added = strpbrk(word, "*?[") && glob(word, 0, NULL, &found) == 0;
-    if (!added) {
-        g_autofree char *shown = ns_quote(word);
-        ns_fail(error, NS_ERROR_USAGE, "--in: %s: %s", shown, g_strerror(cause));
-    }
-    for (size_t i = 0; added && i < found.gl_pathc; i++)
-        added = add_inside(cargo, found.gl_pathv[i], paths, error);
-    globfree(&found);
-    return added;
-}
-
-bool ns_cargo_resolve(const NsCargo *cargo, const char *word, bool declared, GPtrArray *paths, GError **error)
-{
-    if (declared)
-        return resolve_declared(cargo, word, paths, error);
-    if (!*word || !is_shippable(word))
+    g_autofree char *inside = ns_path_within(cargo->folder, word);
+    if (inside && (!strstr(word, "..") || is_same_file(word, *inside ? inside : "."))) {
+        g_ptr_array_add(paths, g_steal_pointer(&inside));
         return true;
+    }
+    g_autofree char *shown = ns_quote(word);
+    if (inside)
+        return ns_fail(error, NS_ERROR_USAGE,
+                       "%s climbs out of a link with \"..\"; name the file by a plain path", shown);
+    return ns_fail(error, NS_ERROR_USAGE,
+                   "%s lies outside the submit folder, so it has no place in a sandbox; "
+                   "link to it from here with `ln -s`, or submit from a folder above it",
+                   shown);
+}
+
+static bool resolve_argument(const NsCargo *cargo, const char *word, GPtrArray *paths, GError **error)
+{
     /* An absolute path elsewhere is the node's own. "." and ".." are rarely meant as inputs. */
     g_autofree char *inside = ns_path_within(cargo->folder, word);
     bool passed_over = inside ? !*inside : g_path_is_absolute(word) || !word[strspn(word, "./")];
-    return passed_over || add_inside(cargo, word, paths, error);
+    return passed_over || !is_shippable(word) || add_inside(cargo, word, paths, error);
+}
+
+bool ns_cargo_resolve(const NsCargo *cargo, const char *word, NsWordKind kind, GPtrArray *paths,
+                      GError **error)
+{
+    bool (*add)(const NsCargo *, const char *, GPtrArray *, GError **) =
+        kind == NS_WORD_DECLARED ? add_inside : resolve_argument;
+    if (access(word, F_OK) == 0)
+        return add(cargo, word, paths, error);
+    int cause = errno;
+    g_autofree char *shown = kind == NS_WORD_DECLARED ? ns_quote(word) : NULL;
+    if (shown && strstr(word, "**"))
+        return ns_fail(error, NS_ERROR_USAGE,
+                       "--in: %s: ** is not understood here; name the folder, which is shipped whole", shown);
+    /* In shell code, a lone star is more often arithmetic or the last arm of a `case`. */
+    bool wild = strpbrk(word, "*?[") &&
+                (shown || (kind == NS_WORD_SHELL && word[strspn(word, "*?[]")] && *word != '/'));
+    glob_t found = { 0 };
+    bool added = (wild && glob(word, 0, NULL, &found) == 0) || !shown ||
+                 ns_fail(error, NS_ERROR_USAGE, "--in: %s: %s", shown, g_strerror(cause));
+    for (size_t i = 0; added && i < found.gl_pathc; i++)
+        added = add(cargo, found.gl_pathv[i], paths, error);
+    globfree(&found);
+    return added;
 }
 
 bool ns_cargo_covers(const NsCargo *cargo, const char *path)
@@ -80,37 +95,40 @@ GPtrArray *ns_cargo_list(GHashTable *set)
     return list;
 }
 
-/* Notes the deepest folder that exists here and that the fixed start of the word leads through. */
-static void note_folder(NsCargo *cargo, const char *word)
+char *ns_cargo_folder_of(const NsCargo *cargo, const char *word)
 {
     g_autofree char *start = g_strndup(word, strcspn(word, "{*?["));
     for (char *slash; (slash = strrchr(start, '/'));) {
         *slash = '\0';
         g_autofree char *inside = ns_path_within(cargo->folder, start);
-        if (inside && *inside && strlen(inside) < PATH_MAX && g_file_test(inside, G_FILE_TEST_IS_DIR)) {
-            g_hash_table_add(cargo->folders, g_steal_pointer(&inside));
-            return;
-        }
+        if (inside && *inside && strlen(inside) < PATH_MAX && g_file_test(inside, G_FILE_TEST_IS_DIR))
+            return g_steal_pointer(&inside);
     }
+    return NULL;
 }
 
-static void add_unit_path(NsCargo *cargo, const char *pattern, bool declared)
+static void note_folder(NsCargo *cargo, const char *word)
+{
+    char *folder = ns_cargo_folder_of(cargo, word);
+    if (folder)
+        g_hash_table_add(cargo->folders, folder);
+}
+
+static void add_unit_path(NsCargo *cargo, const char *pattern, NsWordKind kind)
 {
     for (guint i = 0; i < cargo->unit_paths->len; i++)
         if (g_str_equal(g_array_index(cargo->unit_paths, NsUnitPath, i).pattern, pattern))
             return;
-    g_array_append_vals(cargo->unit_paths, &(NsUnitPath){ g_strdup(pattern), declared }, 1);
+    g_array_append_vals(cargo->unit_paths, &(NsUnitPath){ g_strdup(pattern), kind }, 1);
 }
 
-/* Sets *shipped if the word names something. */
-static bool add_fixed(NsCargo *cargo, const char *word, bool declared, bool *shipped, GError **error)
+static bool add_fixed(NsCargo *cargo, const char *word, NsWordKind kind, GError **error)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    if (!ns_cargo_resolve(cargo, word, declared, paths, error))
+    if (!ns_cargo_resolve(cargo, word, kind, paths, error))
         return false;
     for (guint i = 0; i < paths->len; i++)
         g_hash_table_add(cargo->paths, g_strdup(g_ptr_array_index(paths, i)));
-    *shipped = paths->len > 0;
     return true;
 }
 
@@ -120,21 +138,32 @@ static bool add_input(NsCargo *cargo, const NsStepSpec *step, const char *input,
         return ns_fail(error, NS_ERROR_USAGE, "--in: %s would depend on where the range is cut; use {unit}",
                        input);
     if (!ns_command_path_varies(step, input))
-        return add_fixed(cargo, input, true, &(bool){ false }, error);
-    add_unit_path(cargo, input, true);
+        return add_fixed(cargo, input, NS_WORD_DECLARED, error);
+    add_unit_path(cargo, input, NS_WORD_DECLARED);
     return true;
 }
 
-static void add_varying(NsCargo *cargo, const NsStepSpec *step, const char *word)
+static void add_varying(NsCargo *cargo, const NsStepSpec *step, const char *word, NsWordKind kind)
 {
     size_t lists =
-        step->kind == NS_STEP_PRODUCT && g_str_equal(word, "{}") ? ns_numbers_count(step->shape) : 0;
-    for (size_t list = 1; list <= lists; list++) {
+        step->kind == NS_STEP_PRODUCT && g_str_equal(word, "{}") ? ns_numbers_count(step->shape) : 1;
+    for (size_t list = 1; lists > 1 && list <= lists; list++) {
         g_autofree char *one = g_strdup_printf("{%zu}", list);
-        add_unit_path(cargo, one, false);
+        add_unit_path(cargo, one, NS_WORD_ARGUMENT);
     }
-    if (!lists && step->kind != NS_STEP_RANGE)
-        add_unit_path(cargo, word, false);
+    /* Only the code's own wildcards are the shell's to expand. */
+    if (lists == 1 && step->kind != NS_STEP_RANGE)
+        add_unit_path(cargo, word, strpbrk(word, "*?[") ? kind : NS_WORD_ARGUMENT);
+}
+
+/* What an earlier run left under the name of an output is no input. */
+static bool is_output(const NsCargo *cargo, const NsStepSpec *step, const char *word)
+{
+    g_autofree char *inside = ns_path_within(cargo->folder, word);
+    NS_FOR_EACH_TEXT (output, step->outputs)
+        if (g_strcmp0(output, inside) == 0)
+            return true;
+    return false;
 }
 
 /* "./" and the rest, if the text is an absolute path below the submit folder; else NULL. */
@@ -151,17 +180,17 @@ static bool add_argument(NsCargo *cargo, const NsStepSpec *step, const char *wor
     const char *equals = is_shippable(word) ? NULL : strchr(word, '=');
     const char *text = equals ? equals + 1 : word;
     g_autofree char *relative = as_relative(cargo, text);
-    bool shipped = ns_command_word_varies(step, text);
     if (relative && !rewritten)
         return true; /* shell code is never changed, so it would not use a copy */
-    note_folder(cargo, text);
-    if (shipped)
-        add_varying(cargo, step, relative ? relative : text);
-    else if (!add_fixed(cargo, text, false, &shipped, error))
-        return false;
     if (rewritten)
-        ns_texts_add(g_string_append_len(rewritten, word, text - word),
-                     shipped && relative ? relative : text);
+        ns_texts_add(g_string_append_len(rewritten, word, text - word), relative ? relative : text);
+    note_folder(cargo, text);
+    if (is_output(cargo, step, text))
+        return true;
+    NsWordKind kind = rewritten ? NS_WORD_ARGUMENT : NS_WORD_SHELL;
+    if (!ns_command_word_varies(step, text))
+        return add_fixed(cargo, text, kind, error);
+    add_varying(cargo, step, relative ? relative : text, kind);
     return true;
 }
 
@@ -169,29 +198,23 @@ static bool add_program(NsCargo *cargo, const NsStepSpec *step, const char *word
 {
     cargo->program_varies = ns_command_word_varies(step, word);
     if (cargo->program_varies) {
-        add_varying(cargo, step, word);
+        add_varying(cargo, step, word, NS_WORD_ARGUMENT);
         return true;
     }
     return ns_program_locate(cargo->folder, word, &cargo->program, error);
 }
 
-static bool read_words(NsCargo *cargo, const NsStepSpec *step, GString *rewritten, GError **error)
+static bool is_shell_word(const char *word)
 {
-    const char *first = step->command.data;
-    if (!add_program(cargo, step, first, error))
-        return false;
-    ns_texts_add(rewritten, cargo->program.word ? cargo->program.word : first);
-    for (const char *word = first; (word = ns_texts_next(step->command, word));)
-        if (!add_argument(cargo, step, word, rewritten, error))
-            return false;
-    return true;
+    static const char *const words[] = { "case", "do",   "done", "elif",  "else",  "esac", "fi",   "for",
+                                         "if",   "in",   "then", "until", "while", "test", "time", "set",
+                                         "read", "echo", "cd",   "exec",  "env",   NULL };
+    return g_strv_contains(words, word);
 }
 
 /* Shell code is only split into words and at its operators. What it builds at run time needs --in. */
-static bool read_shell_code(NsCargo *cargo, const NsStepSpec *step, GString *rewritten, GError **error)
+static bool scan_code(NsCargo *cargo, const NsStepSpec *step, const char *code, GError **error)
 {
-    g_autofree const char **words = ns_texts_vector(step->command);
-    g_autofree char *code = g_strjoinv(" ", (char **)words);
     g_auto(GStrv) tokens = NULL;
     if (!g_shell_parse_argv(code, NULL, &tokens, NULL))
         tokens = g_strsplit_set(code, " \t\n", -1);
@@ -199,12 +222,26 @@ static bool read_shell_code(NsCargo *cargo, const NsStepSpec *step, GString *rew
         g_auto(GStrv) pieces =
             is_shippable(*token) ? g_strsplit(*token, "\n", 1) : g_strsplit_set(*token, "<>|;&()`", -1);
         for (char **piece = pieces; *piece; piece++) {
-            bool is_program = token == tokens && piece == pieces && **piece && !strpbrk(*piece, "/=");
-            if (!(is_program ? add_program(cargo, step, *piece, error)
+            bool is_command = token == tokens && piece == pieces && **piece && !strpbrk(*piece, "/=");
+            /* Right after a plain command, a word of the shell's is an argument like any other. */
+            bool follows_command =
+                token == tokens + 1 && piece == pieces && !is_shell_word(*tokens) && !strpbrk(*tokens, ";&|");
+            if ((is_shell_word(*piece) && !follows_command) || (is_command && !step->shell))
+                continue;
+            if (!(is_command ? add_program(cargo, step, *piece, error)
                              : add_argument(cargo, step, *piece, NULL, error)))
                 return false;
         }
     }
+    return true;
+}
+
+static bool read_shell_code(NsCargo *cargo, const NsStepSpec *step, GString *rewritten, GError **error)
+{
+    g_autofree const char **words = ns_texts_vector(step->command);
+    g_autofree char *code = g_strjoinv(" ", (char **)words);
+    if (!scan_code(cargo, step, code, error))
+        return false;
     if (cargo->program.word) {
         g_autofree char *programs = g_path_get_dirname(cargo->program.word);
         g_autofree char *quoted = g_shell_quote(programs);
@@ -214,13 +251,33 @@ static bool read_shell_code(NsCargo *cargo, const NsStepSpec *step, GString *rew
     return true;
 }
 
+static bool read_words(NsCargo *cargo, const NsStepSpec *step, GString *rewritten, GError **error)
+{
+    static const char *const shells[] = { "sh", "bash", "dash", "zsh", NULL };
+    g_autofree const char **words = ns_texts_vector(step->command);
+    g_autofree char *program = g_path_get_basename(words[0]);
+    if (!add_program(cargo, step, words[0], error))
+        return false;
+    ns_texts_add(rewritten, cargo->program.word ? cargo->program.word : words[0]);
+    for (size_t i = 1; words[i]; i++) {
+        bool is_code =
+            i == 2 && g_strv_contains(shells, program) && *words[1] == '-' && g_str_has_suffix(words[1], "c");
+        if (is_code)
+            ns_texts_add(rewritten, words[i]);
+        if (!(is_code ? scan_code(cargo, step, words[i], error)
+                      : add_argument(cargo, step, words[i], rewritten, error)))
+            return false;
+    }
+    return true;
+}
+
 static void rewrite_values(const NsCargo *cargo, GString *table)
 {
     size_t kept = 0;
     NsTexts values = ns_texts_of(table);
     for (const char *value = values.size ? values.data : NULL, *next; value; value = next) {
         g_autofree char *relative = as_relative(cargo, value);
-        const char *text = relative && is_shippable(value) ? relative : value;
+        const char *text = relative ? relative : value;
         size_t size = strlen(text) + 1;
         next = ns_texts_next(values, value);
         memmove(table->str + kept, text, size);
@@ -253,11 +310,13 @@ NsCargo *ns_cargo_new(const char *folder, const NsStepSpec *step, char *const *i
     for (; inputs && *inputs; inputs++)
         if (!add_input(cargo, step, *inputs, error))
             return NULL;
-    NS_FOR_EACH_TEXT (output, step->outputs)
-        note_folder(cargo, output);
+    NS_FOR_EACH_TEXT (output, step->outputs) {
+        g_autofree char *as_folder = g_strconcat(output, "/", NULL);
+        note_folder(cargo, as_folder);
+    }
     note_folder(cargo, step->checkpoint ? step->checkpoint : "");
     if ((step->kind == NS_STEP_LINES || step->kind == NS_STEP_PRODUCT) && !has_placeholder(step))
-        add_varying(cargo, step, "{}");
+        add_varying(cargo, step, "{}", NS_WORD_ARGUMENT);
     g_autoptr(GString) rewritten = g_string_new(NULL);
     if (!(step->shell ? read_shell_code : read_words)(cargo, step, rewritten, error))
         return NULL;

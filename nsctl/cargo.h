@@ -5,9 +5,15 @@
 #include "common/job.h"
 #include "nsctl/program.h"
 
+typedef enum {
+    NS_WORD_ARGUMENT, /* need not be a path at all */
+    NS_WORD_SHELL,    /* the same, and may have wildcards */
+    NS_WORD_DECLARED, /* by --in: may have wildcards, and must exist */
+} NsWordKind;
+
 typedef struct {
     char *pattern; /* with placeholders */
-    bool declared; /* by --in, so it must exist; an argument need not be a path at all */
+    NsWordKind kind;
 } NsUnitPath;
 
 typedef struct {
@@ -26,10 +32,13 @@ NsCargo *ns_cargo_new(const char *folder, const NsStepSpec *step, char *const *i
 void ns_cargo_free(NsCargo *cargo);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NsCargo, ns_cargo_free)
 
-/* Adds to `paths` what a word stands for. One that is `declared` must exist, and may be a wildcard pattern.
- */
-bool ns_cargo_resolve(const NsCargo *cargo, const char *word, bool declared, GPtrArray *paths,
+/* Adds to `paths` what a word stands for. */
+bool ns_cargo_resolve(const NsCargo *cargo, const char *word, NsWordKind kind, GPtrArray *paths,
                       GError **error);
+
+/* The deepest folder that exists here and that the fixed start of the word leads through, as a new string; or
+ * NULL. */
+char *ns_cargo_folder_of(const NsCargo *cargo, const char *word);
 
 /* Whether the path, or a folder above it, is among those that all units get. */
 bool ns_cargo_covers(const NsCargo *cargo, const char *path);

@@ -1,17 +1,19 @@
 #include "nsctl/command.h"
 #include "nsctl/show.h"
 
-static gboolean force;
+static gboolean force, fresh;
 
 static const GOptionEntry options[] = {
     NS_OPTION_FLAG("force", &force, "Start the failed units of a --once job again too"),
+    NS_OPTION_FLAG("fresh", &fresh, "Drop its checkpoints first"),
     G_OPTION_ENTRY_NULL,
 };
 
 static bool run(const NsCall *call, GError **error)
 {
     g_autoptr(json_object) status =
-        ns_client_query(call->client, "retry", call->arguments[0], (uint64_t)force, error);
+        ns_client_query(call->client, "retry", call->arguments[0],
+                        (force ? NS_RETRY_FORCE : 0) | (fresh ? NS_RETRY_FRESH : 0), error);
     if (!status || ns_show_json(call->json, status))
         return status != NULL;
     const char *id = ns_json_text(status, "id");

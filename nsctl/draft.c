@@ -32,7 +32,7 @@ const GOptionEntry ns_draft_options[] = {
     NS_OPTION_TEXT("lease", &options.lease, "DURATION",
                    "How long a subtask runs on with the head out of reach"),
     NS_OPTION_TEXT("max-output", &options.max_output, "SIZE",
-                   "Fail a subtask that prints more (default: 64G)"),
+                   "Fail a subtask that prints or returns more (default: 64G)"),
     NS_OPTION_FLAG("dry-run", &options.dry_run, "Print the commands, and run nothing"),
     G_OPTION_ENTRY_NULL,
 };

@@ -19,7 +19,7 @@ static void show_cargo(const NsCargo *cargo)
     for (guint i = 0; i < cargo->unit_paths->len; i++) {
         const NsUnitPath *path = &g_array_index(cargo->unit_paths, NsUnitPath, i);
         ns_say("each unit would get its own %s%s", path->pattern,
-               path->declared ? "" : ", where that names a file or folder");
+               path->kind == NS_WORD_DECLARED ? "" : ", where that names a file or folder");
     }
 }
 

@@ -1,4 +1,6 @@
 /* The options of a sandboxed job. */
+#include "common/architecture.h"
+#include "common/command.h"
 #include "common/quote.h"
 #include "nsctl/draft.h"
 
@@ -15,7 +17,7 @@ const GOptionEntry ns_sandbox_options[] = {
     NS_OPTION_LIST("out", &options.outputs, "GLOB",
                    "Return only this, which must be made (default: all that is new)"),
     NS_OPTION_TEXT("checkpoint", &options.checkpoint, "PATH",
-                   "Save this file of a task now and then, for its restart"),
+                   "Save this file, when the task has closed it, for a restart"),
     NS_OPTION_TEXT("profile", &options.profile, "KC:KS:KR",
                    "How time divides: compute, send, return (default: measured)"),
     NS_OPTION_TEXT("arch", &options.architecture, "NAME",
@@ -69,6 +71,9 @@ static bool read_outputs(NsDraft *draft, GError **error)
         if (!pattern)
             return false;
         ns_texts_add(draft->outputs, *pattern ? pattern : ".");
+        if (strstr(pattern, "{}") && !ns_command_path_varies(&draft->step, pattern))
+            return ns_fail(error, NS_ERROR_USAGE, "--out: this kind of job has no {} for %s%s", *output,
+                           draft->step.kind == NS_STEP_RANGE ? "; a range has {unit}" : "");
     }
     draft->step.outputs = ns_texts_of(draft->outputs);
     if (!options.checkpoint)
@@ -91,7 +96,8 @@ bool ns_draft_add_sandbox(NsDraft *draft, GError **error)
     if (options.profile && !read_profile(options.profile, &step->profile, error))
         return false;
     if (options.architecture)
-        step->architecture = g_str_equal(options.architecture, "any") ? "" : options.architecture;
+        step->architecture =
+            g_str_equal(options.architecture, "any") ? "" : ns_architecture_named(options.architecture);
     if (!(step->sandbox = ns_draft_wants_sandbox()))
         return true;
     if (step->lease > 0)

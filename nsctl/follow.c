@@ -13,8 +13,9 @@
 
 #define FAILURES_NAMED 100
 #define NOTICES_SHOWN 100
-#define NOTE_DELAY 1.0 /* seconds for which a hold-up must last to be worth a line in a log */
-#define NOTE_KIND 16   /* characters that tell one kind of note from another */
+#define RECEIPT_REST 20 /* times as long as a receipt took, before the next */
+#define NOTE_DELAY 1.0  /* seconds for which a hold-up must last to be worth a line in a log */
+#define NOTE_KIND 16    /* characters that tell one kind of note from another */
 
 typedef struct {
     NsFollowing how; /* its cursor moves on */
@@ -28,6 +29,9 @@ typedef struct {
     GString *tagged;
     NsPublisher *publisher;
     unsigned notices;
+    const char *head;   /* its state folder */
+    uint64_t receipted; /* the last return that the head knows to be fetched */
+    double receipt_due;
 } Follower;
 
 static bool fail_output(GError **error)
@@ -140,6 +144,24 @@ static void take_progress(Follower *follower, const NsProgress *progress)
     ns_say("job %" PRIu64 ": %s", follower->how.request.job, progress->note);
 }
 
+/* Now and then, on a connection of its own, so that the head need not keep a long job's files to its end, and
+ * an interrupted command's are not published twice. If it does not get through, the next one will. */
+static bool send_receipt(Follower *follower, GError **error)
+{
+    const NsFollow *request = &follower->how.request;
+    double began = ns_boot_clock();
+    if (request->last_return == follower->receipted || began < follower->receipt_due)
+        return true;
+    if (!ns_publisher_sync(follower->publisher, error))
+        return false;
+    g_autoptr(NsClient) client = ns_client_new(follower->head);
+    g_autoptr(json_object) status =
+        ns_client_query_job(client, "fetched", request->job, request->last_return, NULL);
+    follower->receipted = status ? request->last_return : follower->receipted;
+    follower->receipt_due = ns_boot_clock() + RECEIPT_REST * (ns_boot_clock() - began);
+    return true;
+}
+
 static bool take_all(Follower *follower, NsChannel *channel, GError **error)
 {
     for (NsMessage message; ns_channel_receive(channel, &message, error);) {
@@ -158,6 +180,8 @@ static bool take_all(Follower *follower, NsChannel *channel, GError **error)
             take_progress(follower, &message.progress);
         if (message.type == NS_MSG_PROGRESS && message.progress.final)
             return true;
+        if (message.type == NS_MSG_PROGRESS && !send_receipt(follower, error))
+            return false;
         if (ns_interrupted)
             return ns_fail(error, NS_ERROR_FAILED, "interrupted");
     }
@@ -223,8 +247,10 @@ bool ns_follow(NsClient *client, const NsFollowing *following, GError **error)
 {
     static char buffer[1 << 16];
     g_autoptr(GString) tagged = g_string_new(NULL);
-    Follower follower = { *following, ns_bar_new(), isatty(STDOUT_FILENO), .note_since = ns_boot_clock(),
-                          .tagged = tagged };
+    Follower follower = {
+        *following,       ns_bar_new(),          isatty(STDOUT_FILENO), .note_since = ns_boot_clock(),
+        .tagged = tagged, .head = client->folder
+    };
     bool lists_output =
         following->json && (following->request.streams[NS_STDOUT] || following->request.streams[NS_STDERR]);
     g_autoptr(NsPublisher) publisher = follower.publisher =

@@ -16,14 +16,24 @@ static bool is_installed(const char *path)
     return false;
 }
 
+static bool has_beside(const char *top, const char *name)
+{
+    g_autofree char *path = g_build_filename(top, name, NULL);
+    return access(path, F_OK) == 0;
+}
+
+/* A virtualenv, a conda environment, a version manager's shim, or an interpreter beside its own library. */
 static bool is_in_environment(const char *path)
 {
     g_autofree char *programs = g_path_get_dirname(path);
     g_autofree char *top = g_path_get_dirname(programs);
-    g_autofree char *virtualenv = g_build_filename(top, "pyvenv.cfg", NULL);
-    g_autofree char *conda = g_build_filename(top, "conda-meta", NULL);
-    return g_str_has_suffix(programs, "/bin") && !is_installed(path) &&
-           (access(virtualenv, F_OK) == 0 || access(conda, F_OK) == 0);
+    g_autofree char *name = g_path_get_basename(path);
+    if (is_installed(path))
+        return false;
+    return g_str_has_suffix(programs, "/shims") ||
+           (g_str_has_suffix(programs, "/bin") &&
+            (has_beside(top, "pyvenv.cfg") || has_beside(top, "conda-meta") ||
+             (g_str_has_prefix(name, "python") && has_beside(top, "lib"))));
 }
 
 static char *interpreter_of(const char *path)
@@ -44,7 +54,7 @@ static bool check_environment(const char *path, GError **error)
                                                                          : NULL;
     g_autofree char *shown = member ? ns_quote(member) : NULL;
     return !member || ns_fail(error, NS_ERROR_USAGE,
-                              "%s is part of a virtualenv or conda environment, which works only where it "
+                              "%s is part of a virtualenv or another environment, which works only where it "
                               "was made and so cannot be shipped; run the job in place, or use a program "
                               "that the nodes have",
                               shown);

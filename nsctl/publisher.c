@@ -40,8 +40,33 @@ typedef struct {
     char draft[40]; /* its name until it is complete, or "" */
 } Spot;
 
+static const Spot *volatile unfinished;
+
+static void remove_draft_and_end(int number)
+{
+    if (unfinished)
+        unlinkat(unfinished->parent, unfinished->draft, 0);
+    raise(number);
+}
+
+/* Signals that would end nsctl must not leave half a file behind. Those that it catches unwind by themselves.
+ */
+static void tidy_up_on_signals(void)
+{
+    static const int numbers[] = { SIGHUP, SIGINT, SIGTERM, SIGPIPE };
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
+        struct sigaction action;
+        if (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+            sigaction(
+                numbers[i],
+                &(struct sigaction){ .sa_handler = remove_draft_and_end, .sa_flags = (int)SA_RESETHAND },
+                NULL);
+    }
+}
+
 NsPublisher *ns_publisher_new(uint64_t job, const char *folder, NsNotice *notice, void *data)
 {
+    tidy_up_on_signals();
     NsPublisher *publisher = g_new(NsPublisher, 1);
     publisher->job = job;
     publisher->folder = g_strdup(folder);
@@ -73,6 +98,7 @@ static void clear_spot(Spot *spot)
 {
     if (*spot->draft)
         unlinkat(spot->parent, spot->draft, 0);
+    unfinished = NULL;
     g_free(spot->path);
 }
 
@@ -138,6 +164,7 @@ static bool write_draft(Arrival *arrival, const NsEntry *entry, Spot *spot, GErr
 {
     NsPublisher *publisher = arrival->publisher;
     g_snprintf(spot->draft, sizeof spot->draft, ".nodesense-%" PRIx64 ".tmp", ns_random_id());
+    unfinished = spot;
     if (entry->type == NS_ENTRY_LINK)
         return symlinkat(entry->text, spot->parent, spot->draft) == 0 ||
                fail_writing(publisher, spot->path, error);
@@ -177,11 +204,21 @@ static bool is_identical(NsPublisher *publisher, const Spot *spot, const NsEntry
     return true;
 }
 
+/* The spot's path with a suffix. A name that has no room for one is shortened, and keeps a hash of itself. */
+static char *with_suffix(const Spot *spot, const char *suffix)
+{
+    if (strlen(spot->name) + strlen(suffix) <= NAME_MAX)
+        return g_strconcat(spot->path, suffix, NULL);
+    return g_strdup_printf("%.*s~%08x%s", (int)(spot->name - spot->path) + NAME_MAX / 2, spot->path,
+                           g_str_hash(spot->name), suffix);
+}
+
 /* A second name first, so that the path is never empty. */
 static bool back_up(NsPublisher *publisher, const Spot *spot)
 {
     for (unsigned number = 1;; number++) {
-        g_autofree char *path = g_strdup_printf("%s.~%u~", spot->path, number);
+        g_autofree char *suffix = g_strdup_printf(".~%u~", number);
+        g_autofree char *path = with_suffix(spot, suffix);
         const char *name = path + (spot->name - spot->path);
         if (faccessat(spot->parent, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
             continue;
@@ -196,7 +233,8 @@ static bool back_up(NsPublisher *publisher, const Spot *spot)
 static void rename_for_unit(const Arrival *arrival, Spot *spot)
 {
     g_autofree char *before = spot->path;
-    spot->path = g_strdup_printf("%s.unit-%" PRId64, before, arrival->unit);
+    g_autofree char *suffix = g_strdup_printf(".unit-%" PRId64, arrival->unit);
+    spot->path = with_suffix(spot, suffix);
     spot->name = spot->path + (spot->name - before);
     tell(arrival->publisher, before, " came from more than one subtask, and they differ; the later one is ",
          spot->path);
@@ -302,10 +340,12 @@ bool ns_publisher_sync(NsPublisher *publisher, GError **error)
 {
     if (publisher->root < 0)
         return true;
-    if (g_hash_table_size(publisher->unsynced) > SYNCED_ONE_BY_ONE)
+    g_autoptr(GHashTable) unsynced = publisher->unsynced;
+    publisher->unsynced = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (g_hash_table_size(unsynced) > SYNCED_ONE_BY_ONE)
         return syncfs(publisher->root) == 0 || fail_writing(publisher, "", error);
     GHashTableIter each;
-    g_hash_table_iter_init(&each, publisher->unsynced);
+    g_hash_table_iter_init(&each, unsynced);
     for (void *path; g_hash_table_iter_next(&each, &path, NULL);) {
         g_auto(NsFd) fd = ns_tree_open(&publisher->tree, path);
         if (fd >= 0 && fsync(fd) != 0 && errno != EINVAL)

@@ -64,14 +64,21 @@ static bool pack_common(Packing *packing, NsShipment *shipment, GError **error)
     return true;
 }
 
-static bool pack_word(Packing *packing, const char *word, bool declared, NsBundle *bundle, GError **error)
+static bool pack_word(Packing *packing, const char *word, NsWordKind kind, NsBundle *bundle, GError **error)
 {
     const NsBundle *known = g_hash_table_lookup(packing->bundles, word);
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     *bundle = known ? *known : (NsBundle){ 0 };
-    if (known || !ns_cargo_resolve(packing->cargo, word, declared, paths, error) || !paths->len)
-        return known || !*error;
+    if (known || !ns_cargo_resolve(packing->cargo, word, kind, paths, error))
+        return known != NULL;
+    /* A word that names nothing yet may be where an output is to go. */
+    g_autofree char *folder = paths->len ? NULL : ns_cargo_folder_of(packing->cargo, word);
+    if (!paths->len && (!folder || g_hash_table_contains(packing->cargo->folders, folder) ||
+                        ns_cargo_covers(packing->cargo, folder)))
+        return true;
     g_autoptr(NsSnapshot) snapshot = ns_snapshot_new(packing->courier, on_binary, packing);
+    if (folder)
+        ns_snapshot_add_empty_folder(snapshot, folder);
     for (guint i = 0; i < paths->len; i++) {
         const char *path = g_ptr_array_index(paths, i);
         if (!ns_cargo_covers(packing->cargo, path) &&
@@ -95,7 +102,7 @@ static bool pack_column(Packing *packing, const NsUnits *units, const NsUnitPath
         ns_units_values(units, unit, values);
         ns_command_expand_path(packing->step, &(NsSubtask){ unit, 1, ns_texts_of(values) }, path->pattern,
                                false, word);
-        if (!pack_word(packing, word->str, path->declared, &bundle, error))
+        if (!pack_word(packing, word->str, path->kind, &bundle, error))
             return false;
         while (bundle.size && ns_bundles_count(ns_bytes_of_array(column)) < unit)
             ns_bundles_add(column, &(NsBundle){ 0 });
@@ -112,7 +119,7 @@ static bool pack_units(Packing *packing, const NsUnits *units, GPtrArray *column
         const NsUnitPath *path = &g_array_index(packing->cargo->unit_paths, NsUnitPath, i);
         bool too_many = step->units > NS_MAX_UNIT_BUNDLES;
         g_autoptr(GByteArray) column = g_byte_array_new();
-        if (too_many && !path->declared) {
+        if (too_many && path->kind != NS_WORD_DECLARED) {
             ns_say("with this many units, %s is not looked at for files to ship", path->pattern);
             continue;
         }

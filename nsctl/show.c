@@ -81,6 +81,17 @@ static void show_exchange(json_object *status)
         printf("  %-10s kc %.2f (compute), ks %.2f (send), kr %.2f (return), %s\n", "profile",
                ns_json_real(profile, "kc"), ns_json_real(profile, "ks"), ns_json_real(profile, "kr"),
                json_object_get_boolean(json_object_object_get(profile, "stated")) ? "as stated" : "measured");
+    json_object *checkpoints = g_str_equal(ns_json_text(status, "state"), "done")
+                                   ? NULL
+                                   : json_object_object_get(status, "checkpoints");
+    uint64_t saved = ns_json_count(checkpoints, "kept");
+    g_autofree char *latest = saved ? format_time(ns_json_real(checkpoints, "latest")) : NULL;
+    if (saved)
+        printf("  %-10s %s checkpoint%s, the latest at %s\n", "saved", ns_count_text(saved).text,
+               ns_plural(saved), latest);
+    else if (checkpoints)
+        printf("  %-10s no checkpoint yet; one is saved only while no process has it open for writing\n",
+               "saved");
     if (unfetched)
         printf("  %-10s the head keeps %s (%s) until `nsctl fetch %s`\n", "files",
                ns_count_text(unfetched).text, ns_size_text(ns_json_count(status, "unfetched_bytes")).text,

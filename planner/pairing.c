@@ -69,15 +69,22 @@ void pairing_observe(Pairing *pairing, uint64_t units, double seconds, const NsT
     share->subtasks++;
     share->units += units;
     share->seconds += seconds;
-    share->send_time += traffic->setup_time + traffic->send_time;
-    share->return_time += traffic->return_time;
-    share->sent += traffic->sent;
-    share->returned += traffic->returned;
+
     if (pairing->pace.settled) {
         share->startup = step_is_sized(step) ? pairing->pace.startup : NAN;
         share->per_unit = pairing->pace.per_unit;
     }
-    planner_act(step->planner, &(NsAction){ NS_ACTION_SHARE, .share = *share });
+    pairing_add_traffic(pairing, traffic);
+}
+
+void pairing_add_traffic(Pairing *pairing, const NsTraffic *traffic)
+{
+    NsShare *share = &pairing->share;
+    share->send_time += traffic->setup_time + traffic->send_time;
+    share->return_time += traffic->return_time;
+    share->sent += traffic->sent;
+    share->returned += traffic->returned;
+    planner_act(pairing->step->planner, &(NsAction){ NS_ACTION_SHARE, .share = *share });
 }
 
 void pairing_set_refused(Pairing *pairing, bool refused)

@@ -134,6 +134,7 @@ Pairing *pairing_get(Step *step, Node *node);
 void pairing_free(Pairing *pairing);
 void pairing_count(Pairing *pairing, int sign); /* into or out of its step's sums */
 void pairing_observe(Pairing *pairing, uint64_t units, double seconds, const NsTraffic *traffic);
+void pairing_add_traffic(Pairing *pairing, const NsTraffic *traffic);
 bool pairing_may_run(const Step *step, const Node *node);
 void pairing_set_refused(Pairing *pairing, bool refused);
 double pairing_total_rate(const Step *step); /* units a second on all slots that may run it, or NaN */
