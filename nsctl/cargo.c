@@ -156,6 +156,22 @@ static void add_varying(NsCargo *cargo, const NsStepSpec *step, const char *word
         add_unit_path(cargo, word, strpbrk(word, "*?[") ? kind : NS_WORD_ARGUMENT);
 }
 
+/* Whether the word stands for all of a folder that --in shares out among the units. */
+static bool is_shared_out(const NsCargo *cargo, const char *word)
+{
+    g_autofree char *as_folder = g_strconcat(word, "/", NULL);
+    bool whole = strpbrk(word, "*?[") || g_file_test(word, G_FILE_TEST_IS_DIR);
+    g_autofree char *folder = whole ? ns_cargo_folder_of(cargo, as_folder) : NULL;
+    for (guint i = 0; folder && i < cargo->unit_paths->len; i++) {
+        const NsUnitPath *path = &g_array_index(cargo->unit_paths, NsUnitPath, i);
+        g_autofree char *shared =
+            path->kind == NS_WORD_DECLARED ? ns_cargo_folder_of(cargo, path->pattern) : NULL;
+        if (g_strcmp0(shared, folder) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* What an earlier run left under the name of an output is no input. */
 static bool is_output(const NsCargo *cargo, const NsStepSpec *step, const char *word)
 {
@@ -180,8 +196,13 @@ static bool add_argument(NsCargo *cargo, const NsStepSpec *step, const char *wor
     const char *equals = is_shippable(word) ? NULL : strchr(word, '=');
     const char *text = equals ? equals + 1 : word;
     g_autofree char *relative = as_relative(cargo, text);
-    if (relative && !rewritten)
-        return true; /* shell code is never changed, so it would not use a copy */
+    if (relative && !rewritten) { /* shell code is never changed, so it would not use a copy */
+        g_autofree char *shown = ns_quote(text);
+        ns_say("%s is left as it is, and is there only on nodes that see the submit folder; a relative path "
+               "would be shipped",
+               shown);
+        return true;
+    }
     if (rewritten)
         ns_texts_add(g_string_append_len(rewritten, word, text - word), relative ? relative : text);
     note_folder(cargo, text);
@@ -189,7 +210,7 @@ static bool add_argument(NsCargo *cargo, const NsStepSpec *step, const char *wor
         return true;
     NsWordKind kind = rewritten ? NS_WORD_ARGUMENT : NS_WORD_SHELL;
     if (!ns_command_word_varies(step, text))
-        return add_fixed(cargo, text, kind, error);
+        return is_shared_out(cargo, text) || add_fixed(cargo, text, kind, error);
     add_varying(cargo, step, relative ? relative : text, kind);
     return true;
 }

@@ -216,6 +216,9 @@ static void report_files(const Follower *follower, json_object *status)
     if (ns_json_count(status, "unfetched_files") && ended)
         ns_say("only %s, who submitted it, can fetch the files of job %s", ns_json_text(status, "user"),
                ns_json_text(status, "id"));
+    else if (!count && follower->how.request.again)
+        ns_say("the head has no files of job %s: it made none, or they were fetched and are no longer kept",
+               ns_json_text(status, "id"));
     else
         ns_say("fetched %s file%s of job %s, which is %s", ns_count_text(count).text, ns_plural(count),
                ns_json_text(status, "id"), state);
