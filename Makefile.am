@@ -23,7 +23,8 @@ include planner/Makefile.inc
 bin_PROGRAMS = bin/nsctl bin/nsctl-offline bin/nsplannerd bin/nsagent
 
 bin_nsctl_SOURCES = nsctl/main.c
-bin_nsctl_LDADD = libnsctl.a libcommon.a $(CSV_LIBS) $(SMARTCOLS_LIBS) $(OPENSSL_LIBS) $(JSON_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
+bin_nsctl_LDADD = libnsctl.a liblogger.a libcommon.a \
+	$(CSV_LIBS) $(SMARTCOLS_LIBS) $(OPENSSL_LIBS) $(JSON_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
 
 bin_nsctl_offline_SOURCES = nsctl/offline.c
 bin_nsctl_offline_LDADD = libnsctl.a libreport.a libanalyzer.a liblogger.a libcommon.a \
@@ -34,7 +35,7 @@ bin_nsplannerd_LDADD = libdaemon.a libplanner.a libanalyzer.a liblogger.a libcom
 	$(SQLITE_LIBS) $(EVENT_LIBS) $(OPENSSL_LIBS) $(JSON_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
 
 bin_nsagent_SOURCES = agent/main.c
-bin_nsagent_LDADD = libagent.a libcommon.a $(EVENT_LIBS) $(OPENSSL_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
+bin_nsagent_LDADD = libagent.a liblogger.a libcommon.a $(EVENT_LIBS) $(OPENSSL_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
 
 dist_man_MANS = man/nsctl.1 man/nsagent.8 man/nsplannerd.8
 

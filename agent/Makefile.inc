@@ -5,6 +5,7 @@ libagent_a_SOURCES = \
 	agent/cache.c agent/cache.h \
 	agent/capture.c agent/capture.h \
 	agent/checkpoint.c agent/checkpoint.h \
+	agent/diary.c agent/diary.h \
 	agent/download.c agent/download.h \
 	agent/harvest.c \
 	agent/identity.c agent/identity.h \

@@ -2,6 +2,7 @@
 
 #include "agent/bulk.h"
 #include "agent/cache.h"
+#include "agent/diary.h"
 #include "agent/outbox.h"
 #include "agent/places.h"
 #include "agent/supply.h"
@@ -10,7 +11,6 @@
 #include "agent/work.h"
 #include "common/host.h"
 #include "common/tree.h"
-#include "agent/diary.h"
 
 #include <openssl/crypto.h>
 
@@ -65,11 +65,12 @@ static bool serve(NsAgent *agent, const NsToken *token, GError **error)
     agent->uploader = ns_uploader_new(agent);
     ns_work_start(agent);
     ns_uplink_start(agent);
-    if (!(agent->cache = ns_cache_open(agent, error)) || !ns_outbox_start(agent, error) || !(agent->diary = ns_diary_open(agent, error)))
+    if (!(agent->cache = ns_cache_open(agent, error)) || !ns_outbox_start(agent, error) ||
+        !(agent->diary = ns_diary_open(agent, error)))
         return false;
     ns_loop_run(agent->loop);
     ns_outbox_save_all(agent);
-ns_diary_close(agent->diary, agent->fatal ? NS_CAUSE_AGENT : NS_CAUSE_STOPPED);
+    ns_diary_close(agent->diary, agent->fatal ? NS_CAUSE_AGENT : NS_CAUSE_STOPPED);
     if (agent->fatal)
         g_propagate_error(error, agent->fatal);
     return !agent->fatal;

@@ -25,7 +25,7 @@ typedef struct {
     NsOutbox *outbox;
     NsBulk *bulk;
     NsCache *cache;
-NsDiary *diary;
+    NsDiary *diary;
     NsSuppliers *suppliers;
     NsUploader *uploader;
     char *name;     /* as the head knows it; NULL before the first welcome */

@@ -33,10 +33,12 @@ static void on_absence(void *agent)
 static void recollect(NsDiary *diary, NsMoment now, NsRecollection *recollection)
 {
     g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(NsEvent));
-    *recollection = (NsRecollection){ g_byte_array_new(), g_byte_array_new(), ns_journal_recount(diary->journal, now, events) };
+    *recollection = (NsRecollection){ g_byte_array_new(), g_byte_array_new(),
+                                      ns_journal_recount(diary->journal, now, events) };
     ns_events_put(recollection->journal, events);
     g_array_set_size(events, 0);
-    for (guint i = diary->machine->len - MIN(diary->machine->len, NS_MAX_RECALLED); i < diary->machine->len; i++) {
+    for (guint i = diary->machine->len - MIN(diary->machine->len, NS_MAX_RECALLED); i < diary->machine->len;
+         i++) {
         NsEvent event = g_array_index(diary->machine, NsEvent, i);
         event.time -= diary->booted + now.since_boot;
         g_array_append_val(events, event);
@@ -86,7 +88,8 @@ NsDiary *ns_diary_open(NsAgent *agent, GError **error)
 {
     NsMoment now = ns_moment_now();
     NsDiary *diary = g_new(NsDiary, 1);
-    *diary = (NsDiary){ agent, .machine = g_array_new(FALSE, FALSE, sizeof(NsEvent)), .booted = now.wall - now.since_boot };
+    *diary = (NsDiary){ agent, .machine = g_array_new(FALSE, FALSE, sizeof(NsEvent)),
+                        .booted = now.wall - now.since_boot };
     read_machine(diary, agent->settings->wtmp);
     g_autofree char *path = g_build_filename(agent->settings->folder, "journal", NULL);
     if (!(diary->journal = ns_journal_open(path, now, diary->machine, error))) {

@@ -37,10 +37,10 @@ static bool complete(NsAgentSettings *settings, const Options *options, GError *
         !ns_options_check_settings("--task-env", settings->task_env, error))
         return false;
     settings->cpus = (uint32_t)cpus;
-if (settings->site && strlen(settings->site) > NS_MAX_NODE_NAME)
-return ns_fail(error, NS_ERROR_USAGE, "--site: a name is at most %d bytes", NS_MAX_NODE_NAME);
-if (!settings->wtmp)
-settings->wtmp = g_strdup("/var/log/wtmp");
+    if (settings->site && strlen(settings->site) > NS_MAX_NODE_NAME)
+        return ns_fail(error, NS_ERROR_USAGE, "--site: a name is at most %d bytes", NS_MAX_NODE_NAME);
+    if (!settings->wtmp)
+        settings->wtmp = g_strdup("/var/log/wtmp");
     settings->architecture =
         options->architecture ? ns_architecture_named(options->architecture) : ns_architecture_own();
     g_autofree char *folder = options->folder ? g_strdup(options->folder) : ns_state_default("agent");
@@ -68,9 +68,10 @@ int main(int argc, char **argv)
         NS_OPTION_TEXT("join", &options.join, "TOKEN", "Enrol with this token from `nsctl token`"),
         NS_OPTION_TEXT("join-file", &options.join_file, "FILE", "Read the token from this file"),
         NS_OPTION_TEXT("name", &settings.name, "NAME", "Enrol under this name (default: the host's)"),
-        NS_OPTION_TEXT("site", &settings.site, "NAME", "The room, rack or cluster that it is in, for reports"),
-NS_OPTION_TEXT("wtmp", &settings.wtmp, "FILE", "The machine's log of boots (default: /var/log/wtmp)"),
-NS_OPTION_TEXT("cpus", &options.cpus, "N", "Run this many subtasks at once (default: one a CPU)"),
+        NS_OPTION_TEXT("site", &settings.site, "NAME",
+                       "The room, rack or cluster that it is in, for reports"),
+        NS_OPTION_TEXT("wtmp", &settings.wtmp, "FILE", "The machine's log of boots (default: /var/log/wtmp)"),
+        NS_OPTION_TEXT("cpus", &options.cpus, "N", "Run this many subtasks at once (default: one a CPU)"),
         NS_OPTION_TEXT("cache-size", &options.cache_size, "SIZE",
                        "Keep this much of past jobs' inputs (default: 20G)"),
         NS_OPTION_TEXT("arch", &options.architecture, "NAME",

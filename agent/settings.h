@@ -8,8 +8,8 @@ typedef struct {
     char *name;
     uint32_t cpus;
     uint64_t cache_size; /* bytes */
-char *site; /* or NULL */
-char *wtmp;
+    char *site;          /* or NULL */
+    char *wtmp;
     const char *architecture;
     char **task_env;      /* or NULL */
     char **allowed_users; /* or NULL */

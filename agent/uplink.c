@@ -2,11 +2,11 @@
 
 #include "agent/bulk.h"
 #include "agent/cache.h"
+#include "agent/diary.h"
 #include "agent/outbox.h"
 #include "agent/work.h"
 #include "common/host.h"
 #include "common/link.h"
-#include "agent/diary.h"
 
 #include <math.h>
 
@@ -26,7 +26,7 @@ typedef struct {
     NsAgent *agent;
     SSL *connection;
     GError *error;
-NsRecollection past;
+    NsRecollection past;
 } Dial;
 
 bool ns_uplink_is_up(const NsAgent *agent)
@@ -62,8 +62,8 @@ static void lose(void *data, const char *cause)
         uplink->complaint = g_strdup(cause);
     }
     if (uplink->welcomed)
-ns_diary_note(agent->diary, NS_CAUSE_LINK);
-g_clear_pointer(&uplink->link, ns_link_free);
+        ns_diary_note(agent->diary, NS_CAUSE_LINK);
+    g_clear_pointer(&uplink->link, ns_link_free);
     uplink->welcomed = false;
     ns_work_forget_steps(agent);
     ns_outbox_link_changed(agent);
@@ -116,8 +116,8 @@ static void take_welcome(NsAgent *agent, const NsWelcome *welcome)
         return;
     }
     if (agent->name)
-ns_diary_note(agent->diary, NS_CAUSE_NONE);
-uplink->welcomed = true;
+        ns_diary_note(agent->diary, NS_CAUSE_NONE);
+    uplink->welcomed = true;
     uplink->failures = 0;
     g_clear_pointer(&uplink->complaint, g_free);
     if (!agent->name)
@@ -172,7 +172,11 @@ static void greet(NsAgent *agent, SSL *connection, const NsRecollection *past)
                       ns_boot_clock(),
                       ns_bytes_of_array(held),
                       agent->settings->architecture,
-                      ns_bytes_of_array(cached), agent->settings->site, ns_bytes_of_array(past->journal), past->mark, agent->name ? (NsBytes){ NULL, 0 } : ns_bytes_of_array(past->machine) };
+                      ns_bytes_of_array(cached),
+                      agent->settings->site,
+                      ns_bytes_of_array(past->journal),
+                      past->mark,
+                      agent->name ? (NsBytes){ NULL, 0 } : ns_bytes_of_array(past->machine) };
     agent->uplink->link = ns_link_new_tls(ns_loop_base(agent->loop), connection, &handlers, agent);
     ns_link_send(agent->uplink->link, &(NsMessage){ NS_MSG_HELLO, .hello = hello });
 }
@@ -183,9 +187,9 @@ static void on_dialled(void *data)
     g_autoptr(GError) error = dial->error;
     if (dial->connection)
         greet(dial->agent, dial->connection, &dial->past);
-else
-lose(dial->agent, error->message);
-ns_recollection_clear(&dial->past);
+    else
+        lose(dial->agent, error->message);
+    ns_recollection_clear(&dial->past);
 }
 
 static void *dial_in_thread(void *data)
@@ -194,8 +198,8 @@ static void *dial_in_thread(void *data)
     dial->connection =
         ns_identity_dial(dial->agent->identity, NS_PURPOSE_CONTROL, DIAL_TIMEOUT, &dial->error);
     if (dial->connection)
-dial->past = ns_diary_recollect(dial->agent->diary);
-ns_loop_post(dial->agent->loop, on_dialled, dial);
+        dial->past = ns_diary_recollect(dial->agent->diary);
+    ns_loop_post(dial->agent->loop, on_dialled, dial);
     return NULL;
 }
 
@@ -214,7 +218,7 @@ static void beat(void *data)
         lose(agent, "it has gone silent");
     send_beat(agent);
     ns_diary_alive(agent->diary);
-ns_outbox_beat(agent);
+    ns_outbox_beat(agent);
     ns_bulk_close_idle(agent->bulk);
     ns_timer_set(uplink->beat, NS_BEAT_PERIOD);
 }

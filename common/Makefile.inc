@@ -3,6 +3,7 @@ libcommon_a_SOURCES = \
 	common/architecture.c common/architecture.h \
 	common/bundle.c common/bundle.h \
 	common/bytes.c common/bytes.h \
+	common/cell.c common/cell.h \
 	common/certificate.c common/certificate.h \
 	common/channel.c common/channel.h \
 	common/codec.c common/codec.h \

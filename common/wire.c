@@ -16,7 +16,8 @@ static const NsField *const fields[NS_MSG_TYPES] = {
     [NS_MSG_ENROLLED] = NS_FIELDS(F(enrolled.certificate), F(enrolled.authority)),
     [NS_MSG_HELLO] =
         NS_FIELDS(F(hello.protocol), F(hello.incarnation), F(hello.ended), F(hello.boot), F(hello.cpus),
-                  F(hello.sent), F(hello.attempts), F(hello.architecture), F(hello.cached), F(hello.site), F(hello.journal), F(hello.journal_mark), F(hello.machine)),
+                  F(hello.sent), F(hello.attempts), F(hello.architecture), F(hello.cached), F(hello.site),
+                  F(hello.journal), F(hello.journal_mark), F(hello.machine)),
     [NS_MSG_WELCOME] = NS_FIELDS(F(welcome.protocol), F(welcome.name), F(welcome.sent)),
     [NS_MSG_BEAT] = NS_FIELDS(F(beat.sent), F(beat.round_trip), F(beat.bandwidth), F(beat.hazard)),
     [NS_MSG_LEAVE] = no_fields,
@@ -61,7 +62,7 @@ static const NsField *const fields[NS_MSG_TYPES] = {
     [NS_MSG_CACHE] = NS_FIELDS(F(cache.key), F(cache.present)),
     [NS_MSG_RECALL] = id_only,
     [NS_MSG_CHECKPOINT] = no_fields,
-[NS_MSG_HISTORY] = no_fields,
+    [NS_MSG_HISTORY] = no_fields,
 };
 
 const char *ns_part_name(NsStream part)

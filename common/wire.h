@@ -12,7 +12,7 @@
 #define NS_FRAME_HEADER 4
 #define NS_MAX_FRAME (4U << 20)
 #define NS_MAX_CPUS 4096
-#define NS_MAX_RECALLED 2000 /* events in each list of a greeting */
+#define NS_MAX_RECALLED 2000         /* events in each list of a greeting */
 #define NS_CHUNK (256U << 10)        /* bytes of bulk data in one message */
 #define NS_INLINE_OUTPUT (32U << 10) /* up to this, output travels inside the result */
 #define NS_BEAT_PERIOD 1             /* seconds */
@@ -57,10 +57,10 @@ typedef struct {
     NsBytes attempts; /* numbers: all that the agent holds, in any state */
     const char *architecture;
     NsBytes cached; /* numbers: the keys of heavy blobs in its cache */
-const char *site;
-NsBytes journal;       /* its latest events (see logger/encoding.h), timed from now */
-uint64_t journal_mark; /* of the last of them */
-NsBytes machine;       /* likewise, from the machine's own log */
+    const char *site;
+    NsBytes journal;       /* its latest events (see logger/encoding.h), timed from now */
+    uint64_t journal_mark; /* of the last of them */
+    NsBytes machine;       /* likewise, from the machine's own log */
 } NsHello;
 
 typedef struct {
@@ -270,8 +270,8 @@ typedef enum {
     NS_MSG_CACHE,
     NS_MSG_RECALL,     /* id: an attempt to hand back, unless it has started */
     NS_MSG_CHECKPOINT, /* from a runner, which has put a checkpoint into the spool */
-/* From nsctl. The nodes' timelines (see logger/encoding.h) answer it, as data. */
-NS_MSG_HISTORY,
+    /* From nsctl. The nodes' timelines (see logger/encoding.h) answer it, as data. */
+    NS_MSG_HISTORY,
     NS_MSG_TYPES
 } NsMessageType;
 

@@ -11,6 +11,7 @@ libdaemon_a_SOURCES = \
 	daemon/endpoint.c daemon/endpoint.h \
 	daemon/follow.c \
 	daemon/head.c daemon/head.h \
+	daemon/history.c \
 	daemon/intake.c daemon/intake.h \
 	daemon/job.c daemon/job.h \
 	daemon/jobs.c daemon/jobs.h \
@@ -20,11 +21,13 @@ libdaemon_a_SOURCES = \
 	daemon/nodes.c \
 	daemon/paths.c daemon/paths.h \
 	daemon/progress.c daemon/progress.h \
+	daemon/record.c daemon/record.h \
 	daemon/returns.c daemon/returns.h \
 	daemon/schema.c daemon/schema.h \
 	daemon/session.c daemon/session.h \
 	daemon/store.c daemon/store.h \
 	daemon/submit.c \
 	daemon/uploads.c daemon/uploads.h \
+	daemon/usage.c daemon/usage.h \
 	daemon/watches.c daemon/watches.h \
 	daemon/why.c

@@ -27,9 +27,10 @@ static const struct {
     const char *verb;
     NsAnswer *answer;
 } queries[] = {
-    { "status", ns_answer_status }, { "jobs", ns_answer_jobs },     { "why", ns_answer_why },
-    { "nodes", ns_answer_nodes },   { "cancel", ns_answer_cancel }, { "retry", ns_answer_retry },
-    { "token", ns_answer_token }, { "import", ns_answer_import }, { "usage", ns_answer_usage },   { "delete", ns_answer_delete }, { "fetched", ns_answer_fetched },
+    { "status", ns_answer_status }, { "jobs", ns_answer_jobs },       { "why", ns_answer_why },
+    { "nodes", ns_answer_nodes },   { "cancel", ns_answer_cancel },   { "retry", ns_answer_retry },
+    { "token", ns_answer_token },   { "import", ns_answer_import },   { "usage", ns_answer_usage },
+    { "delete", ns_answer_delete }, { "fetched", ns_answer_fetched },
 };
 
 static uint64_t find_id(const NsClient *client, const char *name)
@@ -108,8 +109,8 @@ static bool serve_request(NsClient *client, GError **error)
     case NS_MSG_FOLLOW:
         return ns_client_follow(client, &message.follow, error);
     case NS_MSG_HISTORY:
-return ns_client_send_history(client, error);
-case NS_MSG_QUERY:
+        return ns_client_send_history(client, error);
+    case NS_MSG_QUERY:
         return answer_query(client, &message.query, error);
     default:
         return ns_fail(error, NS_ERROR_USAGE, "the head does not know this request; upgrade nsplannerd");

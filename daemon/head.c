@@ -10,8 +10,8 @@
 #include "daemon/listener.h"
 #include "daemon/session.h"
 #include "daemon/uploads.h"
-#include "daemon/watches.h"
 #include "daemon/usage.h"
+#include "daemon/watches.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -144,9 +144,9 @@ static bool restore(NsHead *head, NsDatabase *reader, const NsHeadOptions *optio
     head->watches = ns_watches_new();
     ns_bulk_start(head);
     head->usage = ns_usage_new();
-if (!ns_members_restore(head, reader, error) ||!ns_jobs_restore(head, reader, error) || !ns_authority_restore(head, reader, error) ||
-        !ns_uploads_start(head, error) || !ns_listener_start(head, reader, options, error) ||
-        !ns_database_check(reader, error))
+    if (!ns_members_restore(head, reader, error) || !ns_jobs_restore(head, reader, error) ||
+        !ns_authority_restore(head, reader, error) || !ns_uploads_start(head, error) ||
+        !ns_listener_start(head, reader, options, error) || !ns_database_check(reader, error))
         return false;
     head->alive = fmin(head->alive, ns_head_now(head));
     return true;

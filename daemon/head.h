@@ -34,7 +34,7 @@ typedef struct {
     NsJobs *jobs;
     NsLedger *ledger;
     NsUploads *uploads;
-NsUsage *usage;
+    NsUsage *usage;
     NsWatches *watches;
     NsCollector *collector;
     GThreadPool *bulk;

@@ -49,7 +49,8 @@ static void import_timeline(Import *import, const NsTimeline *timeline)
 static void import_some(void *data)
 {
     Import *import = data;
-    for (guint work = 0; work < EVENTS_A_COMMIT && import->next < import->log->timelines->len; import->next++) {
+    for (guint work = 0; work < EVENTS_A_COMMIT && import->next < import->log->timelines->len;
+         import->next++) {
         const NsTimeline *timeline = g_ptr_array_index(import->log->timelines, import->next);
         import_timeline(import, timeline);
         work += timeline->events->len + 1;

@@ -1,8 +1,8 @@
 #include "daemon/ledger.h"
 
+#include "daemon/record.h"
 #include "daemon/session.h"
 #include "daemon/uploads.h"
-#include "daemon/record.h"
 #include "daemon/usage.h"
 
 #include <math.h>
@@ -75,7 +75,7 @@ void ns_ledger_flush(NsHead *head)
 {
     g_hash_table_foreach_remove(head->ledger->rows, write_row, head->store);
     ns_jobs_flush(head);
-ns_usage_flush(head);
+    ns_usage_flush(head);
 }
 
 static void open_attempt(NsHead *head, const NsAttempt *attempt)
@@ -91,7 +91,8 @@ static void open_attempt(NsHead *head, const NsAttempt *attempt)
 static void count_stranded(NsHead *head, const NsAction *action, int sign)
 {
     if (action->stranded > action->attempt.assigned)
-        ns_usage_add(head, action->attempt.node, action->stranded, (NsUsed){ .lost = sign * (action->stranded - action->attempt.assigned) });
+        ns_usage_add(head, action->attempt.node, action->stranded,
+                     (NsUsed){ .lost = sign * (action->stranded - action->attempt.assigned) });
 }
 
 static void count_result(NsHead *head, const NsAction *action, const NsResult *result)
@@ -145,11 +146,11 @@ static void close_attempt(NsHead *head, const NsAction *action, const NsResult *
     if (action->outcome == NS_OUTCOME_SUCCEEDED && result->parts[NS_FILES].size)
         keep_files(head, attempt, &result->parts[NS_FILES]);
     if (action->outcome == NS_OUTCOME_RETURNED)
-return;
-if (result == &lost)
-count_stranded(head, action, +1);
-else
-count_result(head, action, result);
+        return;
+    if (result == &lost)
+        count_stranded(head, action, +1);
+    else
+        count_result(head, action, result);
     const NsPart *part = result->parts;
     ns_store_write(head->store, "INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                    NS_VALUES(NS_INT(attempt->id), NS_INT(attempt->step), NS_INT(attempt->span.first),
@@ -190,10 +191,12 @@ void ns_ledger_apply(NsHead *head, const NsResult *result)
             ns_jobs_mark_changed(head, action.step);
             break;
         case NS_ACTION_NODE:
-ns_record_add(head, action.node.id, action.node.uptime.latest, isfinite(ns_members_get(head, action.node.id)->joined) ? NS_SOURCE_POOL : NS_SOURCE_MACHINE);
-break;
-case NS_ACTION_AMEND:
-ns_record_amend(head, action.node.id, action.node.uptime.latest.cause);
+            ns_record_add(head, action.node.id, action.node.uptime.latest,
+                          isfinite(ns_members_get(head, action.node.id)->joined) ? NS_SOURCE_POOL
+                                                                                 : NS_SOURCE_MACHINE);
+            break;
+        case NS_ACTION_AMEND:
+            ns_record_amend(head, action.node.id, action.node.uptime.latest.cause);
             break;
         }
     }

@@ -33,7 +33,8 @@ static void set_key(NsHead *head, NsMember *member, const char *key)
 static bool ends_in_up_spell(const GArray *events)
 {
     const NsEvent *end = (const NsEvent *)events->data + events->len;
-    return events->len >= 2 && end[-1].cause == NS_CAUSE_UNOBSERVED && ns_cause_kind(end[-2].cause) == NS_SPELL_UP;
+    return events->len >= 2 && end[-1].cause == NS_CAUSE_UNOBSERVED &&
+           ns_cause_kind(end[-2].cause) == NS_SPELL_UP;
 }
 
 static void restore_one(NsHead *head, NsRows *rows, NsHistory *history)
@@ -62,11 +63,13 @@ static void restore_one(NsHead *head, NsRows *rows, NsHistory *history)
 bool ns_members_restore(NsHead *head, NsDatabase *reader, GError **error)
 {
     head->members = g_new(NsMembers, 1);
-    *head->members = (NsMembers){ g_ptr_array_new(), g_hash_table_new(g_str_hash, g_str_equal), g_hash_table_new(g_str_hash, g_str_equal) };
+    *head->members = (NsMembers){ g_ptr_array_new(), g_hash_table_new(g_str_hash, g_str_equal),
+                                  g_hash_table_new(g_str_hash, g_str_equal) };
     g_autoptr(NsHistory) history = ns_record_load(reader, fmax(ns_head_now(head), head->alive), false, error);
     if (!history)
         return false;
-    g_autoptr(NsRows) rows = ns_database_query(reader, "SELECT key, joined, journal, remote FROM nodes ORDER BY id", NS_NO_VALUES);
+    g_autoptr(NsRows) rows =
+        ns_database_query(reader, "SELECT key, joined, journal, remote FROM nodes ORDER BY id", NS_NO_VALUES);
     while (ns_rows_next(rows))
         restore_one(head, rows, history);
     ns_planner_relearn(head->planner, ns_experience_of(history));
@@ -78,7 +81,8 @@ NsMember *ns_members_named(NsHead *head, const char *name)
     NsMember *member = g_hash_table_lookup(head->members->by_name, name);
     if (!member) {
         member = add(head, name);
-        ns_store_write(head->store, "INSERT INTO nodes (id, name) VALUES (?, ?)", NS_VALUES(NS_INT(member->id), NS_TEXT(name)));
+        ns_store_write(head->store, "INSERT INTO nodes (id, name) VALUES (?, ?)",
+                       NS_VALUES(NS_INT(member->id), NS_TEXT(name)));
     }
     return member;
 }
@@ -92,7 +96,8 @@ NsMember *ns_members_enrol(NsHead *head, const NsFingerprint *key, const char *n
     for (unsigned number = 2; *(member = ns_members_named(head, unique->str))->key.text; number++)
         g_string_printf(unique, "%s-%u", name, number);
     set_key(head, member, key->text);
-    ns_store_write(head->store, "UPDATE nodes SET key = ? WHERE id = ?", NS_VALUES(NS_TEXT(key->text), NS_INT(member->id)));
+    ns_store_write(head->store, "UPDATE nodes SET key = ? WHERE id = ?",
+                   NS_VALUES(NS_TEXT(key->text), NS_INT(member->id)));
     return member;
 }
 
@@ -116,7 +121,8 @@ static void set_site(NsHead *head, NsMember *member, const char *site)
     if (!site || !*site || g_intern_string(site) == member->site)
         return;
     member->site = g_intern_string(site);
-    ns_store_write(head->store, "UPDATE nodes SET site = ? WHERE id = ?", NS_VALUES(NS_TEXT(site), NS_INT(member->id)));
+    ns_store_write(head->store, "UPDATE nodes SET site = ? WHERE id = ?",
+                   NS_VALUES(NS_TEXT(site), NS_INT(member->id)));
 }
 
 void ns_members_replace_past(NsHead *head, NsMember *member, const GArray *events, const char *site)
@@ -157,15 +163,22 @@ bool ns_members_admit(NsHead *head, NsMember *member, const NsHello *hello, GErr
     double now = ns_head_now(head);
     g_autoptr(GArray) journal = g_array_new(FALSE, FALSE, sizeof(NsEvent));
     g_autoptr(GArray) machine = g_array_new(FALSE, FALSE, sizeof(NsEvent));
-    if (hello->cpus < 1 || hello->cpus > NS_MAX_CPUS || !hello->incarnation || strlen(hello->architecture) > NS_MAX_NODE_NAME ||
-        strlen(hello->site) > NS_MAX_NODE_NAME || !ns_events_take(hello->journal, now, journal) ||
-        !ns_events_take(hello->machine, now, machine) || MAX(journal->len, machine->len) > NS_MAX_RECALLED)
+    if (hello->cpus < 1 || hello->cpus > NS_MAX_CPUS || !hello->incarnation ||
+        strlen(hello->architecture) > NS_MAX_NODE_NAME || strlen(hello->site) > NS_MAX_NODE_NAME ||
+        !ns_events_take(hello->journal, now, journal) || !ns_events_take(hello->machine, now, machine) ||
+        MAX(journal->len, machine->len) > NS_MAX_RECALLED)
         return ns_fail(error, NS_ERROR_USAGE, "the agent's greeting is malformed");
-    NsArrival arrival = { hello->cpus, hello->incarnation, hello->ended, hello->attempts, hello->architecture, hello->cached,
+    NsArrival arrival = { hello->cpus,
+                          hello->incarnation,
+                          hello->ended,
+                          hello->attempts,
+                          hello->architecture,
+                          hello->cached,
                           .first = !isfinite(member->joined) };
     if (arrival.first)
         seed(head, member, machine, now);
-    arrival.account = arrival.first ? (NsAccountOfNode){ .whole = member->left_up } : news_in(member, journal, hello->journal_mark);
+    arrival.account = arrival.first ? (NsAccountOfNode){ .whole = member->left_up }
+                                    : news_in(member, journal, hello->journal_mark);
     bool remote = !g_str_equal(hello->boot, ns_boot_id());
     if (remote)
         g_atomic_int_set(&head->remote, TRUE);
@@ -174,7 +187,8 @@ bool ns_members_admit(NsHead *head, NsMember *member, const NsHello *hello, GErr
     member->journal = hello->journal_mark;
     set_site(head, member, hello->site);
     ns_store_write(head->store, "UPDATE nodes SET cpus = ?, remote = ?, joined = ?, journal = ? WHERE id = ?",
-                   NS_VALUES(NS_INT(member->cpus), NS_INT(remote), NS_REAL(member->joined), NS_INT(member->journal), NS_INT(member->id)));
+                   NS_VALUES(NS_INT(member->cpus), NS_INT(remote), NS_REAL(member->joined),
+                             NS_INT(member->journal), NS_INT(member->id)));
     ns_planner_node_up(head->planner, now, member->id, &arrival);
     return true;
 }

@@ -13,9 +13,9 @@ typedef struct {
     const char *site; /* interned, or NULL */
     NsFingerprint key;
     uint32_t cpus;
-    double joined;    /* when it first came up here; infinite until then */
-    bool left_up;     /* its imported log ends in an up spell, which joining continues */
-    uint64_t journal; /* the mark of the last of its journal's events that is in the record */
+    double joined;      /* when it first came up here; infinite until then */
+    bool left_up;       /* its imported log ends in an up spell, which joining continues */
+    uint64_t journal;   /* the mark of the last of its journal's events that is in the record */
     NsSession *session; /* while it is up */
 } NsMember;
 

@@ -6,7 +6,7 @@
 
 typedef struct {
     const char *name, *site; /* neither is ever freed */
-bool up;
+    bool up;
     uint32_t cpus;
     NsNodeOutlook outlook;
 } Row;
@@ -41,7 +41,7 @@ static void describe(const Row *row, double now, json_object *node)
     double up = ns_uptime_total(uptime, now);
     ns_json_set_text(node, "name", row->name);
     ns_json_set_text(node, "state", row->up ? "up" : "down");
-ns_json_set_text(node, "site", row->site);
+    ns_json_set_text(node, "site", row->site);
     ns_json_set_text(node, "cause", row->up ? NULL : ns_cause_name(cause));
     ns_json_set_real(node, "since", uptime->latest.time != 0 ? uptime->latest.time : NAN);
     ns_json_set_count(node, "cpus", row->cpus);

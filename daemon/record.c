@@ -13,19 +13,22 @@ void ns_record_amend(NsHead *head, NsNodeId node, NsCause cause)
     if (cause == NS_CAUSE_NONE)
         ns_store_write(head->store, "DELETE FROM events WHERE id = " LATEST, NS_VALUES(NS_INT(node)));
     else
-        ns_store_write(head->store, "UPDATE events SET cause = ?2 WHERE id = " LATEST, NS_VALUES(NS_INT(node), NS_INT(cause)));
+        ns_store_write(head->store, "UPDATE events SET cause = ?2 WHERE id = " LATEST,
+                       NS_VALUES(NS_INT(node), NS_INT(cause)));
 }
 
 void ns_record_replace_past(NsHead *head, NsNodeId node, const GArray *events)
 {
-    ns_store_write(head->store, "DELETE FROM events WHERE node = ? AND source != ?", NS_VALUES(NS_INT(node), NS_INT(NS_SOURCE_POOL)));
+    ns_store_write(head->store, "DELETE FROM events WHERE node = ? AND source != ?",
+                   NS_VALUES(NS_INT(node), NS_INT(NS_SOURCE_POOL)));
     for (guint i = 0; i < events->len; i++)
         ns_record_add(head, node, g_array_index(events, NsEvent, i), NS_SOURCE_IMPORTED);
 }
 
 static void load_nodes(NsDatabase *reader, NsHistory *history)
 {
-    g_autoptr(NsRows) rows = ns_database_query(reader, "SELECT name, site, cpus FROM nodes ORDER BY id", NS_NO_VALUES);
+    g_autoptr(NsRows) rows =
+        ns_database_query(reader, "SELECT name, site, cpus FROM nodes ORDER BY id", NS_NO_VALUES);
     while (ns_rows_next(rows)) {
         NsTimeline *timeline = ns_history_timeline(history, ns_rows_text(rows));
         const char *site = ns_rows_text(rows);
@@ -36,8 +39,9 @@ static void load_nodes(NsDatabase *reader, NsHistory *history)
 
 static void load_events(NsDatabase *reader, NsHistory *history, bool imported_only)
 {
-    g_autoptr(NsRows) rows = ns_database_query(reader, "SELECT node, time, cause FROM events WHERE NOT ? OR source = ? ORDER BY node, time, id",
-                                               NS_VALUES(NS_INT(imported_only), NS_INT(NS_SOURCE_IMPORTED)));
+    g_autoptr(NsRows) rows = ns_database_query(
+        reader, "SELECT node, time, cause FROM events WHERE NOT ? OR source = ? ORDER BY node, time, id",
+        NS_VALUES(NS_INT(imported_only), NS_INT(NS_SOURCE_IMPORTED)));
     while (ns_rows_next(rows)) {
         const NsTimeline *timeline = g_ptr_array_index(history->timelines, ns_rows_int(rows) - 1);
         NsEvent event = { .time = ns_rows_real(rows) };

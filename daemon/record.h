@@ -5,8 +5,8 @@
 
 /* The numbers are stored. */
 typedef enum {
-    NS_SOURCE_POOL,     /* what the head saw and the node's journal added, since it joined */
-    NS_SOURCE_MACHINE,  /* from its wtmp, when it joined */
+    NS_SOURCE_POOL,    /* what the head saw and the node's journal added, since it joined */
+    NS_SOURCE_MACHINE, /* from its wtmp, when it joined */
     NS_SOURCE_IMPORTED,
 } NsSource;
 

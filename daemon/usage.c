@@ -52,10 +52,12 @@ static gboolean write_row(void *key, void *value, void *store)
 {
     const Row *row = key;
     ns_store_write(store,
-                   "INSERT INTO usage VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE SET first = min(first, ?3),"
+                   "INSERT INTO usage VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE SET first = "
+                   "min(first, ?3),"
                    " last = max(last, ?4), useful = useful + ?5, lost = lost + ?6, staging = staging + ?7",
-                   NS_VALUES(NS_INT(row->key & UINT32_MAX), NS_INT(row->key >> 32), NS_REAL(row->first), NS_REAL(row->last),
-                             NS_REAL(row->used.useful), NS_REAL(row->used.lost), NS_REAL(row->used.staging)));
+                   NS_VALUES(NS_INT(row->key & UINT32_MAX), NS_INT(row->key >> 32), NS_REAL(row->first),
+                             NS_REAL(row->last), NS_REAL(row->used.useful), NS_REAL(row->used.lost),
+                             NS_REAL(row->used.staging)));
     return TRUE;
 }
 

@@ -61,7 +61,8 @@ GBytes *ns_history_encode(const NsHistory *history)
     for (guint i = 0; i < history->timelines->len; i++) {
         const NsTimeline *timeline = g_ptr_array_index(history->timelines, i);
         ns_events_put(g_byte_array_set_size(events, 0), timeline->events);
-        ns_encode(g_byte_array_set_size(record, 0), fields, &(Timeline){ timeline->name, timeline->site, timeline->cpus, ns_bytes_of_array(events) });
+        ns_encode(g_byte_array_set_size(record, 0), fields,
+                  &(Timeline){ timeline->name, timeline->site, timeline->cpus, ns_bytes_of_array(events) });
         ns_numbers_add(out, record->len);
         g_byte_array_append(out, record->data, record->len);
     }
@@ -76,7 +77,8 @@ static NsBytes after(NsBytes bytes, size_t size)
 static bool take_timeline(NsHistory *history, NsBytes bytes)
 {
     Timeline record;
-    if (!ns_decode(bytes, fields, &record) || !*record.name || g_hash_table_contains(history->by_name, record.name))
+    if (!ns_decode(bytes, fields, &record) || !*record.name ||
+        g_hash_table_contains(history->by_name, record.name))
         return false;
     NsTimeline *timeline = ns_history_timeline(history, record.name);
     timeline->site = *record.site ? g_intern_string(record.site) : NULL;

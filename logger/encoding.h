@@ -6,7 +6,6 @@
 
 #define NS_MAX_HISTORY (1U << 30) /* bytes: about 67 million events */
 
-
 void ns_events_put(GByteArray *out, const GArray *events);
 
 /* Appends the NsEvents, with `shift` added to their times. False unless they are sound and in order. */

@@ -35,7 +35,8 @@ NsMoment ns_moment_now(void)
     clock_gettime(CLOCK_MONOTONIC, &awake);
     double since_boot = ns_boot_clock();
     return (NsMoment){ (double)g_get_real_time() / G_USEC_PER_SEC, since_boot,
-                       since_boot - (double)awake.tv_sec - (double)awake.tv_nsec * 1e-9, g_str_hash(ns_boot_id()) };
+                       since_boot - (double)awake.tv_sec - (double)awake.tv_nsec * 1e-9,
+                       g_str_hash(ns_boot_id()) };
 }
 
 /* FNV-1a. */

@@ -39,7 +39,7 @@ GArray *ns_merge_import(const GArray *before, const GArray *log, double until, d
     const NsEvent *old = (const NsEvent *)before->data;
     const NsEvent *new = (const NsEvent *)log->data;
     guint taken = 0;
-    while (taken < log->len && new[taken].time <= until && new[taken].time < joined)
+    while (taken < log->len && new[taken].time <= until &&new[taken].time < joined)
         taken++;
     if (!taken)
         return g_array_copy((GArray *)before);
@@ -53,7 +53,8 @@ GArray *ns_merge_import(const GArray *before, const GArray *log, double until, d
     g_array_append_vals(merged, old, earlier);
     g_array_append_vals(merged, new, taken);
     NsEvent end = { until, later && later < before->len ? old[later - 1].cause : NS_CAUSE_UNOBSERVED };
-    bool continued = isfinite(joined) && later == before->len && ns_cause_kind(last_of(merged)->cause) == NS_SPELL_UP;
+    bool continued =
+        isfinite(joined) && later == before->len && ns_cause_kind(last_of(merged)->cause) == NS_SPELL_UP;
     if (until < joined && !continued && ns_cause_kind(end.cause) != ns_cause_kind(last_of(merged)->cause))
         g_array_append_val(merged, end);
     if (later < before->len)

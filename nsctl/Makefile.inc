@@ -7,10 +7,12 @@ libnsctl_a_SOURCES = \
 	nsctl/cmd_cancel.c \
 	nsctl/cmd_delete.c \
 	nsctl/cmd_down.c \
+	nsctl/cmd_events.c \
 	nsctl/cmd_fetch.c \
 	nsctl/cmd_jobs.c \
 	nsctl/cmd_nodes.c \
 	nsctl/cmd_output.c \
+	nsctl/cmd_report.c \
 	nsctl/cmd_retry.c \
 	nsctl/cmd_run.c \
 	nsctl/cmd_status.c \
@@ -30,9 +32,11 @@ libnsctl_a_SOURCES = \
 	nsctl/history_options.c nsctl/history_options.h \
 	nsctl/lines.c nsctl/lines.h \
 	nsctl/numbers.c nsctl/numbers.h \
+	nsctl/offline.c \
 	nsctl/pool.c nsctl/pool.h \
 	nsctl/program.c nsctl/program.h \
 	nsctl/publisher.c nsctl/publisher.h \
+	nsctl/record.c nsctl/record.h \
 	nsctl/report_options.c nsctl/report_options.h \
 	nsctl/sheet.c nsctl/sheet.h \
 	nsctl/shipment.c nsctl/shipment.h \

@@ -8,7 +8,8 @@ static bool ask_for_history(NsClient *client, void *data, GError **error)
     g_autoptr(GByteArray) bytes = g_byte_array_new();
     return ns_channel_send(client->channel, &(NsMessage){ .type = NS_MSG_HISTORY }, error) &&
            ns_channel_receive_data(client->channel, bytes, G_MAXINT, error) &&
-           ((*history = ns_history_decode(ns_bytes_of_array(bytes))) || ns_fail(error, NS_ERROR_FAILED, "the head's answer is malformed"));
+           ((*history = ns_history_decode(ns_bytes_of_array(bytes))) ||
+            ns_fail(error, NS_ERROR_FAILED, "the head's answer is malformed"));
 }
 
 NsHistory *ns_record_fetch(NsClient *client, GError **error)
@@ -26,7 +27,8 @@ static bool send_log(NsClient *client, void *data, GError **error)
 {
     Import *import = data;
     NsMessage message = { NS_MSG_QUERY, .query.verb = "import" };
-    return ns_channel_send(client->channel, &message, error) && ns_channel_expect(client->channel, NS_MSG_DONE, &message, error) &&
+    return ns_channel_send(client->channel, &message, error) &&
+           ns_channel_expect(client->channel, NS_MSG_DONE, &message, error) &&
            ns_channel_send_data(client->channel, ns_bytes_of(import->log), error) &&
            (import->answer = ns_client_receive_answer(client, error));
 }

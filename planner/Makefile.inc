@@ -12,4 +12,5 @@ libplanner_a_SOURCES = \
 	planner/sizing.c planner/sizing.h \
 	planner/spans.c planner/spans.h \
 	planner/state.h \
-	planner/step.c
+	planner/step.c \
+	planner/timeline.c

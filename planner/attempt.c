@@ -102,8 +102,9 @@ static void account(Attempt *attempt, NsOutcome outcome, double elapsed)
 
 static void report_close(const Attempt *attempt, NsOutcome outcome)
 {
-    planner_act(attempt->step->planner, &(NsAction){ NS_ACTION_CLOSE, .attempt = attempt->facts,
-                                                     .outcome = outcome, .again = attempt->lapsed, .stranded = attempt->stranded });
+    planner_act(attempt->step->planner,
+                &(NsAction){ NS_ACTION_CLOSE, .attempt = attempt->facts, .outcome = outcome,
+                             .again = attempt->lapsed, .stranded = attempt->stranded });
 }
 
 /* Leaves the attempt lapsed; the caller forgets it if no result can follow. */
@@ -120,7 +121,7 @@ void attempt_close(Attempt *attempt, NsOutcome outcome, double elapsed)
     g_queue_push_tail_link(&node->lapsed, &attempt->in_node);
     step->assigned -= units_of(attempt);
     node->stalled = outcome == NS_OUTCOME_RETURNED;
-node->casualties += outcome == NS_OUTCOME_LOST && !node->connected;
+    node->casualties += outcome == NS_OUTCOME_LOST && !node->connected;
     attempt_move(attempt, OUT_OF_REACH);
     account(attempt, outcome, elapsed);
     step_settle(step);
@@ -157,9 +158,10 @@ void attempt_reopen(Attempt *attempt)
     ns_spans_remove(holder, attempt->facts.span.first, attempt->facts.span.end);
     unlink_lapsed(attempt);
     attempt->lapsed = false;
-attempt->node->casualties -= attempt->node->casualties > 0;
+    attempt->node->casualties -= attempt->node->casualties > 0;
     enlist(attempt);
-    planner_act(attempt->step->planner, &(NsAction){ NS_ACTION_REOPEN, .attempt = attempt->facts, .stranded = attempt->stranded });
+    planner_act(attempt->step->planner,
+                &(NsAction){ NS_ACTION_REOPEN, .attempt = attempt->facts, .stranded = attempt->stranded });
     dispatch_reconsider_step(attempt->step);
 }
 

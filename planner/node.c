@@ -8,7 +8,7 @@ void ns_planner_add_node(NsPlanner *planner, NsNodeId id, const NsUptime *histor
     *node = (Node){ .id = id,
                     .uptime = *history,
                     .cached = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL) };
-    
+
     g_hash_table_insert(planner->nodes, GUINT_TO_POINTER(id), node);
 }
 
@@ -31,8 +31,6 @@ static void set_serving(NsPlanner *planner, Node *node, bool serving)
         dispatch_wake_parked(planner); /* retries that were kept for this node are anyone's now */
 }
 
-
-
 /* Adopts what the node holds, and has it kill the rest of that. Returns the ids. */
 static GHashTable *adopt(NsPlanner *planner, Node *node, NsBytes held)
 {
@@ -48,7 +46,7 @@ static GHashTable *adopt(NsPlanner *planner, Node *node, NsBytes held)
             attempt_reopen(attempt);
         if (attempt && !attempt->lapsed) {
             lease_resume(attempt);
-attempt->stranded = 0;
+            attempt->stranded = 0;
             attempt->facts.incarnation = node->incarnation;
             attempt_move(attempt, AT_NODE);
         }
@@ -93,7 +91,7 @@ void ns_planner_node_up(NsPlanner *planner, double now, NsNodeId id, const NsArr
     node->connected = true;
     node->renewed = now;
     close_missing(node, listed, arrival->ended);
-node->casualties = 0;
+    node->casualties = 0;
     node->stalled = false;
     set_serving(planner, node, true);
 }
@@ -140,13 +138,13 @@ void ns_planner_node_down(NsPlanner *planner, double now, NsNodeId id, bool obse
 
 void ns_planner_incarnation_ended(NsPlanner *planner, NsNodeId id, uint64_t incarnation)
 {
-Node *node = planner_node(planner, id);
-if (node->incarnation == incarnation)
-timeline_blame_agent(planner, node);
-for (GList *each = node->attempts.head, *next; each; each = next) {
-Attempt *attempt = each->data;
-next = each->next;
-if (attempt->facts.incarnation == incarnation)
+    Node *node = planner_node(planner, id);
+    if (node->incarnation == incarnation)
+        timeline_blame_agent(planner, node);
+    for (GList *each = node->attempts.head, *next; each; each = next) {
+        Attempt *attempt = each->data;
+        next = each->next;
+        if (attempt->facts.incarnation == incarnation)
             attempt_close(attempt, NS_OUTCOME_LOST, 0);
     }
 }

@@ -62,10 +62,11 @@ NsOutlook ns_planner_outlook(const NsPlanner *planner, double now, NsStepId id)
 NsNodeOutlook ns_planner_node_outlook(const NsPlanner *planner, double now, NsNodeId id)
 {
     const Node *node = planner_node(planner, id);
-    return (NsNodeOutlook){ node->uptime,
-                            timeline_hazard(planner, node, now, (now - node->uptime.latest.time) / NEAR_FUTURE),
-                            MIN(node->busy, node->slots),
-                            node->round_trip > 0 ? node->round_trip : NAN,
-                            node->bandwidth > 0 ? node->bandwidth : NAN,
-                            node->architecture };
+    return (
+        NsNodeOutlook){ node->uptime,
+                        timeline_hazard(planner, node, now, (now - node->uptime.latest.time) / NEAR_FUTURE),
+                        MIN(node->busy, node->slots),
+                        node->round_trip > 0 ? node->round_trip : NAN,
+                        node->bandwidth > 0 ? node->bandwidth : NAN,
+                        node->architecture };
 }

@@ -22,7 +22,7 @@ NsPlanner *ns_planner_new(NsAttemptId first_attempt)
         .doubtful = g_hash_table_new(NULL, NULL),
         .expiries = g_sequence_new(NULL),
         .next_attempt = first_attempt,
-.forecaster = ns_forecaster_new(),
+        .forecaster = ns_forecaster_new(),
         .actions = g_array_new(FALSE, FALSE, sizeof(NsAction)),
     };
     locality_init(planner);
@@ -40,7 +40,7 @@ void ns_planner_free(NsPlanner *planner)
     g_hash_table_unref(planner->doubtful);
     g_sequence_free(planner->expiries);
     g_hash_table_unref(planner->holders);
-ns_forecaster_free(planner->forecaster);
+    ns_forecaster_free(planner->forecaster);
     g_array_unref(planner->actions);
     g_free(planner);
 }

@@ -70,7 +70,7 @@ typedef struct {
             double patience;   /* assign: seconds that it may queue at the node, or 0 for any */
             NsOutcome outcome; /* close */
             bool again;        /* close: it was closed as lost before */
-double stranded; /* close, reopen: when its node went down while it held a slot, or 0 */
+            double stranded;   /* close, reopen: when its node went down while it held a slot, or 0 */
         };
         struct {
             NsStepId step;
@@ -114,8 +114,8 @@ typedef struct {
     NsBytes held;             /* numbers: the attempts that the node holds */
     const char *architecture; /* or NULL */
     NsBytes cached;           /* numbers: the keys of the heavy blobs that it has */
-NsAccountOfNode account;
-bool first; /* it has never been up here */
+    NsAccountOfNode account;
+    bool first; /* it has never been up here */
 } NsArrival;
 
 /* The node starts down, as the latest event of `history` must say. Ids count from 1. */
@@ -207,7 +207,7 @@ typedef struct {
 
 typedef struct {
     NsUptime uptime;
-double hazard; /* failures a second, as forecast for the near future */
+    double hazard; /* failures a second, as forecast for the near future */
     uint32_t running;
     double round_trip, bandwidth; /* NaN until measured */
     const char *architecture;     /* a static string, or NULL */

@@ -8,7 +8,7 @@ typedef struct {
     uint32_t slots;
     uint64_t incarnation;
     bool connected;
-bool serving;       /* connected and not leaving */
+    bool serving;       /* connected and not leaving */
     bool stalled;       /* it has handed queued work back, and has finished nothing since */
     uint32_t busy;      /* attempts in its slots or queued for them */
     uint32_t returning; /* attempts whose results are on the way */
@@ -17,7 +17,7 @@ bool serving;       /* connected and not leaving */
     const char *architecture;
     GHashTable *cached; /* keys of heavy blobs */
     NsUptime uptime;
-uint32_t casualties; /* attempts given up since it went down */
+    uint32_t casualties; /* attempts given up since it went down */
     GQueue attempts;     /* Attempt */
     GQueue lapsed;       /* Attempt: closed as lost, but a result may yet come */
     GQueue pairings;     /* Pairing */
@@ -68,7 +68,7 @@ typedef struct {
     Whereabouts whereabouts;
     bool doomed; /* its node is to kill it */
     bool lapsed;
-double stranded; /* as in an action */
+    double stranded; /* as in an action */
     NsTraffic traffic;
     GList in_recallable; /* its data is NULL unless it is in that list */
     double expires;
@@ -90,7 +90,7 @@ struct NsPlanner {
     uint32_t serving;
     uint64_t slots; /* of serving nodes */
     NsForecaster *forecaster;
-double last_fall, deserted; /* when a node last went down, and when the last of several did */
+    double last_fall, deserted; /* when a node last went down, and when the last of several did */
     NsAttemptId next_attempt;
     double commit_time;
     double expecting_until; /* or 0 */

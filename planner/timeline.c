@@ -42,7 +42,8 @@ void ns_planner_relearn(NsPlanner *planner, NsExperience experience)
     for (NsNodeId id = 1; id <= g_hash_table_size(planner->nodes); id++) {
         Node *node = planner_node(planner, id);
         NsEvent latest = node->uptime.latest;
-        node->uptime = id <= experience.uptimes->len ? g_array_index(experience.uptimes, NsUptime, id - 1) : NS_NO_UPTIME;
+        node->uptime = id <= experience.uptimes->len ? g_array_index(experience.uptimes, NsUptime, id - 1)
+                                                     : NS_NO_UPTIME;
         if (latest.time > node->uptime.latest.time && (node->connected || node->incarnation))
             learn(planner, node, latest);
     }
@@ -53,7 +54,8 @@ void timeline_fall(NsPlanner *planner, Node *node, double now, bool observed)
 {
     NsCause unannounced = observed ? NS_CAUSE_LOST : NS_CAUSE_UNOBSERVED;
     bool silent = now - node->renewed > SILENT * NS_BEAT_PERIOD;
-    record(planner, node, (NsEvent){ silent ? node->renewed : now, node->serving ? unannounced : NS_CAUSE_STOPPED });
+    record(planner, node,
+           (NsEvent){ silent ? node->renewed : now, node->serving ? unannounced : NS_CAUSE_STOPPED });
     if (planner->serving == 1 && node->serving && now - planner->last_fall < TOGETHER)
         planner->deserted = now;
     planner->last_fall = now;
@@ -80,13 +82,13 @@ void timeline_rise(NsPlanner *planner, Node *node, double now, const NsArrival *
 {
     NsAccountOfNode account = arrival->account;
     account.whole |= same_run;
-    g_autoptr(GArray) merged = ns_merge_account(node->uptime.latest, now, &account, name_unreached(planner, node));
+    g_autoptr(GArray) merged =
+        ns_merge_account(node->uptime.latest, now, &account, name_unreached(planner, node));
     amend(planner, node, g_array_index(merged, NsEvent, 0).cause);
     for (guint i = 1; i < merged->len; i++)
         record(planner, node, g_array_index(merged, NsEvent, i));
     if (node->uptime.latest.cause != NS_CAUSE_NONE || arrival->first)
         record(planner, node, (NsEvent){ now, NS_CAUSE_NONE });
-    
 }
 
 double timeline_hazard(const NsPlanner *planner, const Node *node, double now, double horizon)

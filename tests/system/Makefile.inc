@@ -12,6 +12,7 @@ EXTRA_DIST += \
 	tests/system/test_failures.py \
 	tests/system/test_folders.py \
 	tests/system/test_head_restart.py \
+	tests/system/test_history.py \
 	tests/system/test_input_files.py \
 	tests/system/test_joining.py \
 	tests/system/test_kinds.py \

@@ -20,6 +20,9 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_sizing.c \
 	tests/unit/test_spans.c \
 	tests/unit/test_token.c \
+	tests/unit/test_journal.c \
+	tests/unit/test_merge.c \
+	tests/unit/timelines.c tests/unit/timelines.h \
 	tests/unit/test_units.c \
 	tests/unit/test_uptime.c \
 	tests/unit/test_wire.c

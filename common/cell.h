@@ -1,0 +1,7 @@
+/* Users' text in CSV that we write. */
+#pragma once
+
+#include <stdio.h>
+
+/* Quoted, and never a formula to a spreadsheet. */
+void ns_cell_write(const char *text, FILE *out);
