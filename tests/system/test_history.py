@@ -206,7 +206,7 @@ class Import(HistoryTest):
 
 class Report(HistoryTest):
     def capacity(self):
-        return {row["use"]: row["core_seconds"] for row in self.nsctl("report", "--json").json["capacity"]}
+        return {row["use"]: row["core_time"] for row in self.nsctl("report", "--json").json["capacity"]}
 
     def test_each_format_works_on_an_empty_pool_and_a_busy_one(self):
         for nodes in [], ["lab-1"]:
