@@ -2,7 +2,10 @@ check_PROGRAMS = tests/unit/run
 
 tests_unit_run_SOURCES = \
 	tests/unit/driver.c tests/unit/driver.h \
+	tests/unit/tape.c tests/unit/tape.h \
 	tests/unit/test.c tests/unit/test.h \
+	tests/unit/test_architecture.c \
+	tests/unit/test_bundle.c \
 	tests/unit/test_chaos.c \
 	tests/unit/test_codec.c \
 	tests/unit/test_folder.c \
@@ -12,6 +15,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_pace.c \
 	tests/unit/test_placeholders.c \
 	tests/unit/test_planner.c \
+	tests/unit/test_publisher.c \
 	tests/unit/test_quantity.c \
 	tests/unit/test_quote.c \
 	tests/unit/test_schema.c \
@@ -20,6 +24,8 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_sizing.c \
 	tests/unit/test_spans.c \
 	tests/unit/test_token.c \
+	tests/unit/test_transfer.c \
+	tests/unit/test_tree.c \
 	tests/unit/test_units.c \
 	tests/unit/test_uptime.c \
 	tests/unit/test_wire.c

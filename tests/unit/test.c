@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #define TIMEOUT 120 /* seconds: only there to end a test that hangs */
 
@@ -46,6 +47,28 @@ const char *test_path(const char *name)
         current.folder = g_mkdtemp(g_build_filename(root, "XXXXXX", NULL));
     ck_assert_ptr_nonnull(current.folder);
     return test_keep(g_build_filename(current.folder, name, NULL));
+}
+
+static const char *path_with_parents(const char *name)
+{
+    ck_assert_int_eq(g_mkdir_with_parents(test_keep(g_path_get_dirname(test_path(name))), 0755), 0);
+    return test_path(name);
+}
+
+void test_write(const char *name, const char *content)
+{
+    ck_assert(g_file_set_contents(path_with_parents(name), content, -1, NULL));
+}
+
+void test_link(const char *name, const char *target)
+{
+    ck_assert_int_eq(symlink(target, path_with_parents(name)), 0);
+}
+
+const char *test_read(const char *name)
+{
+    char *content;
+    return g_file_get_contents(test_path(name), &content, NULL, NULL) ? test_keep(content) : "(missing)";
 }
 
 GRand *test_random(void)

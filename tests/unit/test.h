@@ -41,7 +41,11 @@
 
 void test_register(const TTest *const *test);
 
-/* The next five return what lives until the test ends. */
+/* Files in the test's own folder. Writing makes the parents. */
+void test_write(const char *name, const char *content);
+void test_link(const char *name, const char *target);
+
+/* The next six return what lives until the test ends. */
 
 /* Takes a string that g_free frees. */
 const char *test_keep(char *text);
@@ -51,6 +55,9 @@ const char *test_show(NsTexts texts);
 
 /* A path in a folder that is the test's own. */
 const char *test_path(const char *name);
+
+/* The content of a file in that folder, or "(missing)". */
+const char *test_read(const char *name);
 
 /* Up to `most` pieces of the NULL-ended list, or random bytes other than NUL, end to end. */
 const char *test_random_text(const char *const *pieces, unsigned most);

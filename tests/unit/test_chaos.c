@@ -1,15 +1,17 @@
 /* The planner under random events, against a model of agents that do the worst that they may: each attempt
  * runs to the very end of its lease, and any message in flight is lost with its link. */
+#include "common/bundle.h"
 #include "tests/unit/driver.h"
 #include "tests/unit/test.h"
 
 #include <inttypes.h>
 
-#define ROUNDS 150
+#define ROUNDS 250
 #define EVENTS 500
 #define MOST_NODES 4
 #define MOST_STEPS 3
 #define MOST_UNITS 150
+#define KEYS 5 /* of heavy blobs, from 1 */
 
 typedef enum {
     SENT,
@@ -25,7 +27,7 @@ typedef struct {
     Phase phase;
     NsOutcome outcome;
     double lease_end;
-    bool kill_sent;
+    bool kill_sent, recall_sent;
     bool orphaned; /* its agent has been replaced, and only its lease will end it */
 } Task;
 
@@ -46,7 +48,8 @@ typedef struct {
     GArray *tasks; /* Task */
     Agent agents[MOST_NODES + 1];
     Units units[MOST_STEPS + 1];
-    unsigned closed[NS_OUTCOMES], late; /* over all rounds */
+    GByteArray *bundles, *heavy;                            /* what sandboxed steps may have as inputs */
+    unsigned closed[NS_OUTCOMES], late, recalled, reopened; /* over all rounds */
 } World;
 
 static Task *first_task(const World *world)
@@ -80,11 +83,25 @@ static void renew(const World *world, Task *task)
 {
     const NsStepSpec *spec = spec_of(world, task);
     double now = world->head->now;
-    task->lease_end =
-        spec->once ? INFINITY : now + ns_lease_length(spec->lease, now - task->attempt.assigned);
+    task->lease_end = spec->once || spec->sandbox
+                          ? INFINITY
+                          : now + ns_lease_length(spec->lease, now - task->attempt.assigned);
+}
+
+static const char *architecture_of(NsNodeId node)
+{
+    return node % 2 ? "x86_64" : "aarch64";
 }
 
 /* What the head decides */
+
+static bool is_given_up(const DriverStep *step, const Task *task)
+{
+    for (guint i = 0; i < step->attempts->len; i++)
+        if (g_array_index(step->attempts, NsAttempt, i).id == task->attempt.id)
+            return false;
+    return true;
+}
 
 static void take_assignment(World *world, const NsAttempt *attempt)
 {
@@ -94,8 +111,11 @@ static void take_assignment(World *world, const NsAttempt *attempt)
     EXPECT(step->state == NS_STATE_ACTIVE, "round %u: a stopped step is given a slot", world->round);
     EXPECT(!block || (span->first % block == 0 && span->end == MIN(span->first + block, step->spec.units)),
            "round %u: a block is cut at %" PRIu64 "-%" PRIu64, world->round, span->first, span->end);
+    EXPECT(!step->spec.architecture || g_str_equal(step->spec.architecture, architecture_of(attempt->node)),
+           "round %u: #%" PRIu64 " goes to a node that cannot run it", world->round, attempt->id);
     for (Task *other = first_task(world); other < end_of_tasks(world); other++)
         EXPECT(other->phase > RUNNING || other->attempt.step != step->id || step->spec.once ||
+                   (step->spec.sandbox && is_given_up(step, other)) ||
                    other->attempt.span.end <= span->first || span->end <= other->attempt.span.first,
                "round %u: #%" PRIu64 " gets units that #%" PRIu64 " may still run", world->round, attempt->id,
                other->attempt.id);
@@ -122,6 +142,17 @@ static void on_action(void *data, const NsAction *action)
         EXPECT(world->agents[action->attempt.node].connected, "round %u: a kill has no link", world->round);
         if (task)
             task->kill_sent = true;
+    } else if (action->type == NS_ACTION_RECALL) {
+        Task *task = find_task(world, action->attempt.id);
+        EXPECT(world->agents[action->attempt.node].connected, "round %u: a recall has no link", world->round);
+        if (task)
+            task->recall_sent = true;
+        world->recalled++;
+    } else if (action->type == NS_ACTION_REOPEN) {
+        const Task *task = find_task(world, action->attempt.id);
+        EXPECT(task && !task->orphaned && spec_of(world, task)->sandbox,
+               "round %u: #%" PRIu64 " is reopened wrongly", world->round, action->attempt.id);
+        world->reopened++;
     } else if (action->type == NS_ACTION_CLOSE) {
         const Task *task = find_task(world, action->attempt.id);
         EXPECT(action->outcome != NS_OUTCOME_SUCCEEDED ||
@@ -136,6 +167,10 @@ static void on_action(void *data, const NsAction *action)
 
 static void start_task(World *world, Task *task)
 {
+    if (task->recall_sent && test_below(4)) {
+        end_task(task, NS_OUTCOME_RETURNED);
+        return;
+    }
     if (!world->calm && !test_below(12)) {
         end_task(task, test_below(3) ? NS_OUTCOME_RETURNED : NS_OUTCOME_NO_FOLDER);
         return;
@@ -174,6 +209,9 @@ static void report_task(World *world, Task *task)
     double per_unit = attempt->step % 2 ? 0.002 : 1; /* the short ones are queued ahead */
     double seconds = per_unit * (double)(1 + (attempt->span.end - attempt->span.first) * attempt->node);
     task->phase = REPORTED;
+    if (spec_of(world, task)->sandbox)
+        ns_planner_attempt_moved(world->head->planner, attempt->node, attempt->id,
+                                 &(NsTraffic){ .send_time = seconds * test_below(3) });
     ns_planner_attempt_ended(world->head->planner, attempt->node, attempt->id, task->outcome, seconds);
 }
 
@@ -199,7 +237,8 @@ static void connect_agent(World *world, NsNodeId node)
     for (Task *task = first_task(world); task < end_of_tasks(world); task++)
         if (task->attempt.node == node && task->phase != GONE && !task->orphaned)
             ns_numbers_add(held, task->attempt.id);
-    NsArrival arrival = { 1 + test_below(3), agent->incarnation, agent->ended, ns_bytes_of_array(held) };
+    NsArrival arrival = { 1 + test_below(3), agent->incarnation, agent->ended, ns_bytes_of_array(held),
+                          architecture_of(node) };
     agent->connected = true;
     ns_planner_node_up(world->head->planner, world->head->now, node, &arrival);
     driver_apply(world->head);
@@ -219,7 +258,7 @@ static void drop_link(World *world, NsNodeId node)
     for (Task *task = first_task(world); task < end_of_tasks(world); task++) {
         if (task->attempt.node != node)
             continue;
-        task->kill_sent = false;
+        task->kill_sent = task->recall_sent = false;
         task->phase = task->phase == SENT ? GONE : task->phase == REPORTED ? ENDED : task->phase;
     }
 }
@@ -323,6 +362,10 @@ static void do_something(World *world)
         pass_time(world, fmin(ns_planner_deadline(head->planner), head->now + 1000));
     else if (dice >= 26 && dice < 30)
         pass_time(world, head->now + test_below(40));
+    else if (dice >= 30 && dice < 34 && world->agents[node].connected)
+        ns_planner_node_caches(head->planner, node, 1 + test_below(KEYS), test_below(3));
+    else if (dice == 34 && world->agents[node].connected)
+        ns_planner_node_bandwidth(head->planner, node, 1U << test_below(31));
     else if (world->tasks->len)
         advance_task(world, &g_array_index(world->tasks, Task, test_below(world->tasks->len)));
     driver_apply(head);
@@ -331,6 +374,20 @@ static void do_something(World *world)
 
 /* A round */
 
+static void make_sandboxed(const World *world, NsStepSpec *spec)
+{
+    spec->sandbox = true;
+    spec->lease = 0;
+    spec->unit_width = test_below(2);
+    spec->unit_inputs = ns_bytes_of_array(world->bundles);
+    if (test_below(2))
+        spec->heavy = ns_bytes_of_array(world->heavy);
+    if (!test_below(4))
+        spec->architecture = architecture_of(1);
+    if (!test_below(4))
+        spec->profile = (NsProfile){ 1, test_below(3), test_below(3) };
+}
+
 static void add_random_step(World *world)
 {
     NsStepSpec spec = { test_below(3) ? NS_STEP_RANGE : NS_STEP_ARRAY, .units = 1 + test_below(MOST_UNITS) };
@@ -338,6 +395,8 @@ static void add_random_step(World *world)
     spec.retries = test_below(3);
     spec.once = !test_below(4);
     spec.lease = test_below(3) ? 0 : 5;
+    if (test_below(2))
+        make_sandboxed(world, &spec);
     Units *units = &world->units[driver_add_step(world->head, spec)->id];
     *units = (Units){ 0 };
     for (uint32_t left = test_below(4); left; left--)
@@ -420,12 +479,19 @@ static void play_round(World *world)
     settle(world);
 }
 
-TEST(whatever_happens_no_unit_runs_twice_at_once_and_each_good_one_gets_one_result)
+TEST(whatever_happens_no_unit_runs_twice_at_once_in_place_and_each_good_one_gets_one_result)
 {
-    World world = { 0 };
+    g_autoptr(GByteArray) bundles = g_byte_array_new();
+    g_autoptr(GByteArray) heavy = g_byte_array_new();
+    for (unsigned unit = 0; unit < MOST_UNITS; unit++)
+        ns_bundles_add(bundles, &(NsBundle){ .size = NS_HEAVY, .heavy = test_below(KEYS + 1) });
+    ns_numbers_add(heavy, KEYS);
+    ns_numbers_add(heavy, NS_HEAVY);
+    World world = { .bundles = bundles, .heavy = heavy };
     for (; world.round < ROUNDS; world.round++)
         play_round(&world);
     for (NsOutcome outcome = 0; outcome <= NS_OUTCOME_NO_FOLDER; outcome++)
         ck_assert_msg(world.closed[outcome], "the model never led to '%s'", ns_outcome_name(outcome));
     ck_assert_msg(world.late, "the model never led to a late result");
+    ck_assert_msg(world.recalled && world.reopened, "the model never led to a recall, or to a reopening");
 }
