@@ -1,9 +1,15 @@
 EXTRA_DIST += \
+	examples/povray/README.md \
+	examples/povray/bodies.inc \
+	examples/povray/orbit.pov \
+	examples/povray/render \
 	tests/system/run \
 	tests/system/harness/__init__.py \
 	tests/system/harness/case.py \
+	tests/system/harness/link.py \
 	tests/system/harness/pool.py \
 	tests/system/harness/processes.py \
+	tests/system/harness/sandbox.py \
 	tests/system/harness/scratch.py \
 	tests/system/harness/tasks.py \
 	tests/system/harness/terminal.py \
@@ -18,6 +24,11 @@ EXTRA_DIST += \
 	tests/system/test_node_loss.py \
 	tests/system/test_output.py \
 	tests/system/test_own_pool.py \
+	tests/system/test_povray.py \
+	tests/system/test_sandbox_inputs.py \
+	tests/system/test_sandbox_outputs.py \
+	tests/system/test_sandbox_recovery.py \
+	tests/system/test_sandbox_transfers.py \
 	tests/system/test_sizing.py \
 	tests/system/test_survival.py \
 	tests/system/test_terminal.py \
