@@ -60,7 +60,7 @@ static bool serve(NsAgent *agent, const NsToken *token, GError **error)
     agent->stop_check = ns_timer_new(agent->loop, check_stop, agent);
     event_base_once(ns_loop_base(agent->loop), agent->warden.socket, EV_READ, on_warden_died, agent, NULL);
     agent->bulk = ns_bulk_new(agent);
-    agent->suppliers = ns_suppliers_new();
+    agent->suppliers = ns_suppliers_new(agent->settings->cpus);
     agent->uploader = ns_uploader_new(agent);
     ns_work_start(agent);
     ns_uplink_start(agent);

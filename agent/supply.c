@@ -13,6 +13,8 @@
 
 struct NsSuppliers {
     GThreadPool *fetchers, *cleaner;
+    GThreadPool
+        *in_turn; /* for units' heavy inputs: what is fetched ahead must not slow what is needed now */
 };
 
 typedef struct {
@@ -110,11 +112,12 @@ static void fetch(void *data, void *unused)
     ns_loop_post(supply->download.agent->loop, report, supply);
 }
 
-NsSuppliers *ns_suppliers_new(void)
+NsSuppliers *ns_suppliers_new(uint32_t slots)
 {
     NsSuppliers *suppliers = g_new(NsSuppliers, 1);
     *suppliers = (NsSuppliers){ g_thread_pool_new(fetch, NULL, THREADS, FALSE, NULL),
-                                g_thread_pool_new(clean_up, NULL, 1, FALSE, NULL) };
+                                g_thread_pool_new(clean_up, NULL, 1, FALSE, NULL),
+                                g_thread_pool_new(fetch, NULL, (int)slots, FALSE, NULL) };
     return suppliers;
 }
 
@@ -133,7 +136,10 @@ NsSupply *ns_supply_start(NsAgent *agent, const NsSupplyOrder *order, NsCallback
         .ended = ended,
         .data = data,
     };
-    g_thread_pool_push(agent->suppliers->fetchers, supply, NULL);
+    bool heavy = false;
+    for (size_t i = 0; order->of_attempt && i < ns_bundles_count(order->bundles); i++)
+        heavy |= ns_bundles_at(order->bundles, i).size >= NS_HEAVY;
+    g_thread_pool_push(heavy ? agent->suppliers->in_turn : agent->suppliers->fetchers, supply, NULL);
     return &supply->shown;
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     NsBytes bundles;
     uint64_t resumed; /* an attempt whose checkpoint is needed, or 0 */
     bool for_one;     /* subtask, which will want its own copy of each file */
+    bool of_attempt;  /* and not of a whole step */
 } NsSupplyOrder;
 
 typedef struct {
@@ -18,7 +19,7 @@ typedef struct {
     uint64_t bytes; /* that had to be fetched */
 } NsSupply;
 
-NsSuppliers *ns_suppliers_new(void);
+NsSuppliers *ns_suppliers_new(uint32_t slots);
 
 /* All for the loop. The order is copied. The callback runs when it has ended, unless it was released first.
  */

@@ -267,8 +267,9 @@ static bool take_assignment(NsAgent *agent, const NsMessage *message)
     g_hash_table_insert(work->attempts, &attempt->id, attempt);
     step->attempts++;
     g_queue_push_tail_link(&work->queue, &attempt->in_queue);
-    NsSupplyOrder order = { step->notice.user, step->notice.id, assignment->inputs,
-                            *step->spec.checkpoint ? attempt->id : 0, .for_one = true };
+    NsSupplyOrder order = { step->notice.user,  step->notice.id,
+                            assignment->inputs, *step->spec.checkpoint ? attempt->id : 0,
+                            .for_one = true,    .of_attempt = true };
     if (agent->stop_by > 0)
         end_here(attempt, NS_OUTCOME_RETURNED, NULL);
     else if (order.bundles.size || order.resumed)
@@ -277,12 +278,22 @@ static bool take_assignment(NsAgent *agent, const NsMessage *message)
     return true;
 }
 
-static void take_back(Attempt *attempt, bool even_if_running)
+static void take_back(Attempt *attempt)
 {
-    if (attempt && !attempt->slot)
-        end_here(attempt, NS_OUTCOME_RETURNED, NULL);
-    else if (attempt && even_if_running)
+    if (attempt && attempt->slot)
         ns_slot_kill(attempt->slot);
+    else if (attempt)
+        end_here(attempt, NS_OUTCOME_RETURNED, NULL);
+}
+
+/* If its inputs let it overtake another of its step, that one is what waits. */
+static void recall(NsWork *work, Attempt *attempt)
+{
+    for (const GList *each = work->queue.tail; each && attempt && attempt->slot; each = each->prev)
+        if (((Attempt *)each->data)->step == attempt->step)
+            attempt = each->data;
+    if (attempt && !attempt->slot)
+        take_back(attempt);
 }
 
 bool ns_work_take(NsAgent *agent, const NsMessage *message)
@@ -296,8 +307,10 @@ bool ns_work_take(NsAgent *agent, const NsMessage *message)
         g_hash_table_remove(agent->work->steps, &message->id);
         return true;
     case NS_MSG_KILL:
+        take_back(g_hash_table_lookup(agent->work->attempts, &message->id));
+        return true;
     case NS_MSG_RECALL:
-        take_back(g_hash_table_lookup(agent->work->attempts, &message->id), message->type == NS_MSG_KILL);
+        recall(agent->work, g_hash_table_lookup(agent->work->attempts, &message->id));
         return true;
     default:
         return false;
@@ -325,7 +338,7 @@ void ns_work_stop_all(NsAgent *agent)
 {
     g_autoptr(GList) all = g_hash_table_get_values(agent->work->attempts);
     for (const GList *each = all; each; each = each->next)
-        take_back(each->data, true);
+        take_back(each->data);
 }
 
 bool ns_work_is_idle(const NsAgent *agent)

@@ -61,6 +61,16 @@ bool ns_make_folder(const char *path, mode_t mode, GError **error)
     return true;
 }
 
+bool ns_has_room(const char *path, uint64_t size)
+{
+    struct statfs system;
+    if (statfs(path, &system) != 0 || !system.f_blocks)
+        return true;
+    uint64_t block = (uint64_t)system.f_bsize;
+    uint64_t reserve = MIN(system.f_blocks * block / 8, 256U << 20);
+    return !size || system.f_bavail * block >= MIN(size, INT64_MAX) + reserve;
+}
+
 bool ns_is_own(const char *path)
 {
     struct stat link;

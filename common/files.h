@@ -23,6 +23,9 @@ bool ns_save_private(const char *path, NsBytes content, GError **error);
 /* Creates the folder and its parents durably, if they are missing. */
 bool ns_make_folder(const char *path, mode_t mode, GError **error);
 
+/* Whether the path's file system can take this many bytes more and keep a reserve for everything else. */
+bool ns_has_room(const char *path, uint64_t size);
+
 /* Whether it exists and belongs to this user, and so does the link to it if it is one. */
 bool ns_is_own(const char *path);
 

@@ -16,6 +16,7 @@ struct NsCollector {
     GMutex lock;         /* held over each decision to remove an input, and its commit */
     GHashTable *intakes; /* id -> uid, of those in progress */
     GAsyncQueue *bell;
+    GAsyncQueue *done; /* uint64_t: jobs */
     NsDatabase *reader;
 };
 
@@ -261,6 +262,23 @@ static void collect_partial(NsCollector *collector, int folder, const char *name
         ns_remove_at(folder, name);
 }
 
+static void collect_stray(NsCollector *collector, int folder, const char *name, uint64_t unused)
+{
+    if (finds_nothing(collector,
+                      "SELECT NOT EXISTS (SELECT 1 FROM attempts WHERE id = ? AND outcome IN (?, ?))",
+                      NS_VALUES(NS_INT(g_ascii_strtoull(name, NULL, 16)), NS_INT(NS_OUTCOME_SUCCEEDED),
+                                NS_INT(NS_OUTCOME_FAILED))))
+        ns_remove_at(folder, name);
+}
+
+static void collect_strays(NsCollector *collector)
+{
+    for (uint64_t *job; (job = g_async_queue_try_pop(collector->done)); g_free(job)) {
+        g_autofree char *output = ns_path_of_job(collector->head, *job);
+        visit_at(collector, AT_FDCWD, output, collect_stray, 0);
+    }
+}
+
 /* What an intake left when the head died under it. */
 static void collect_orphan(NsCollector *collector, int folder, const char *name, uint64_t unused)
 {
@@ -281,6 +299,7 @@ static void *collect(void *data)
         collect_deleted(collector);
         collect_inputs(collector, cutoff);
         collect_returns(collector, cutoff);
+        collect_strays(collector);
         visit(collector, NS_FOLDER_CHECKPOINTS, collect_checkpoints);
         visit(collector, NS_FOLDER_PARTIAL, collect_partial);
         if (!ns_database_check(collector->reader, &error))
@@ -295,10 +314,12 @@ bool ns_collector_start(NsHead *head, double keep, GError **error)
 {
     g_autofree char *content = g_build_filename(head->folder, NS_FOLDER_CONTENT, NULL);
     NsCollector *collector = head->collector = g_new(NsCollector, 1);
-    *collector =
-        (NsCollector){ head, keep,
-                       .intakes = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
-                       .bell = g_async_queue_new(), .reader = ns_store_borrow_reader(head->store, error) };
+    *collector = (NsCollector){ head,
+                                keep,
+                                .intakes = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+                                .bell = g_async_queue_new(),
+                                .done = g_async_queue_new(),
+                                .reader = ns_store_borrow_reader(head->store, error) };
     if (!collector->reader || !ns_make_folder(content, 0700, error))
         return false;
     g_thread_unref(g_thread_new("collector", collect, collector));
@@ -323,4 +344,9 @@ void ns_collector_release(NsHead *head, uint64_t intake)
 void ns_collector_wake(NsHead *head)
 {
     g_async_queue_push(head->collector->bell, head);
+}
+
+void ns_collector_note_done(NsHead *head, uint64_t job)
+{
+    g_async_queue_push(head->collector->done, g_memdup2(&job, sizeof job));
 }

@@ -14,8 +14,10 @@
 /* `keep` is that while, in seconds. */
 bool ns_collector_start(NsHead *head, double keep, GError **error);
 
-/* The rest is for threads other than the loop. Between these two, none of the user's inputs is collected. */
+/* For threads other than the loop. Between these two, none of the user's inputs is collected. */
 void ns_collector_hold(NsHead *head, uint64_t intake, uid_t uid);
 void ns_collector_release(NsHead *head, uint64_t intake);
 
+/* For any thread. A job that is done may have uploads of attempts that lost. */
 void ns_collector_wake(NsHead *head);
+void ns_collector_note_done(NsHead *head, uint64_t job);

@@ -2,6 +2,7 @@
 
 #include "common/files.h"
 #include "common/host.h"
+#include "common/quantity.h"
 #include "common/transfer.h"
 #include "daemon/collector.h"
 #include "daemon/paths.h"
@@ -77,6 +78,7 @@ bool ns_intake_take(NsIntake *intake, NsChannel *channel, NsDatabase *reader, co
         return ns_fail(error, NS_ERROR_USAGE,
                        "the inputs are in more than %d pieces; split them between jobs", MOST_BLOBS);
     g_autofree uint8_t *wanted = g_malloc(count);
+    uint64_t needed = 0;
     ns_database_begin_reading(reader);
     for (size_t i = 0; i < count; i++) {
         Blob blob = { *ns_digests_at(offer->digests, i),
@@ -85,9 +87,14 @@ bool ns_intake_take(NsIntake *intake, NsChannel *channel, NsDatabase *reader, co
             !ns_database_int(reader, "SELECT 1 FROM content WHERE uid = ? AND digest = ?",
                              NS_VALUES(NS_INT(intake->uid), NS_BLOB(ns_digest_bytes(&blob.digest))));
         g_array_append_val(intake->blobs, blob);
+        needed = MIN(needed + (blob.is_new ? blob.size : 0), INT64_MAX / 2);
     }
-    if (!ns_database_end_reading(reader, error) ||
-        !ns_channel_send(channel, &(NsMessage){ NS_MSG_DATA, .data = { wanted, count } }, error))
+    if (!ns_database_end_reading(reader, error))
+        return false;
+    if (!ns_has_room(intake->head->folder, needed))
+        return ns_fail(error, NS_ERROR_FAILED, "the head has no room in %s for %s of inputs",
+                       intake->head->folder, ns_size_text(intake->length + needed).text);
+    if (!ns_channel_send(channel, &(NsMessage){ NS_MSG_DATA, .data = { wanted, count } }, error))
         return false;
     for (size_t i = 0; i < count; i++)
         if (wanted[i] && !receive(intake, channel, &g_array_index(intake->blobs, Blob, first + i), error))

@@ -1,5 +1,6 @@
 #include "daemon/jobs.h"
 
+#include "daemon/collector.h"
 #include "daemon/session.h"
 #include "daemon/watches.h"
 
@@ -176,8 +177,11 @@ static void on_durable(void *data)
     Live *live = data;
     NsTally tally = ns_planner_tally(live->head->planner, live->job->step);
     ns_watches_notify(live->head->watches, live->job->id);
-    if (!live->changed && tally.state != NS_STATE_ACTIVE && !tally.attempts)
-        remove_live(live);
+    if (live->changed || tally.state == NS_STATE_ACTIVE || tally.attempts)
+        return;
+    if (tally.state == NS_STATE_DONE)
+        ns_collector_note_done(live->head, live->job->id);
+    remove_live(live);
 }
 
 void ns_jobs_flush(NsHead *head)

@@ -4,6 +4,7 @@
 #include "common/quote.h"
 #include "common/tree.h"
 #include "daemon/paths.h"
+#include "daemon/uploads.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -19,6 +20,7 @@ static void look(void *data)
     const Look *call = data;
     call->situation->live = ns_jobs_with_step(call->head, call->step) &&
                             ns_planner_tally(call->head->planner, call->step).state == NS_STATE_ACTIVE;
+    call->situation->disk_full = ns_uploads_lack_room(call->head);
     if (call->situation->live)
         call->situation->outlook = ns_planner_outlook(call->head->planner, call->situation->now, call->step);
 }
@@ -44,6 +46,9 @@ static char *explain_refusal(const NsClient *client, const NsJob *job)
 static char *explain_wait(const NsClient *client, const NsJob *job, const NsSituation *situation)
 {
     const NsOutlook *outlook = &situation->outlook;
+    if (outlook->returning && situation->disk_full)
+        return g_strdup_printf("results wait on their nodes, because the head has no room for them in %s",
+                               client->head->folder);
     if (outlook->running)
         return g_strdup("");
     if (outlook->stranded)

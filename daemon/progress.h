@@ -6,6 +6,7 @@
 typedef struct {
     bool live; /* the planner still has it active, and `outlook` is its own */
     NsOutlook outlook;
+    bool disk_full;
     double now;
     char *note; /* "" if all is well */
 } NsSituation;

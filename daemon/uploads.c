@@ -1,5 +1,6 @@
 #include "daemon/uploads.h"
 
+#include "common/quantity.h"
 #include "common/tree.h"
 #include "daemon/bulk.h"
 #include "daemon/jobs.h"
@@ -18,6 +19,7 @@ typedef struct {
 
 struct NsUploads {
     GHashTable *arrived;
+    double full_at;   /* when an upload last found no room */
     GMutex replacing; /* keeps a slow upload of an old checkpoint from replacing a newer one */
 };
 
@@ -34,7 +36,7 @@ static void clear_upload(Upload *upload)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Upload, clear_upload)
 
-/* These two run on the loop. */
+/* These three run on the loop. */
 static void find_place(void *data)
 {
     Upload *upload = data;
@@ -73,6 +75,11 @@ static void note_arrival(void *data)
         arrived->checkpoint = request->serial;
 }
 
+static void note_full(void *head)
+{
+    ((NsHead *)head)->uploads->full_at = ns_head_now(head);
+}
+
 static bool send_offset(const Upload *upload, uint64_t offset, GError **error)
 {
     return ns_channel_send(upload->bulk->channel, &(NsMessage){ NS_MSG_OFFSET, .id = offset }, error);
@@ -85,7 +92,7 @@ static bool put_in_place(Upload *upload, const char *partial)
         return rename(partial, upload->path) == 0;
     g_mutex_lock(&head->uploads->replacing);
     ns_loop_call(head->loop, find_place, upload);
-    bool placed = upload->path ? rename(partial, upload->path) == 0 : unlink(partial) == 0;
+    bool placed = upload->path ? rename(partial, upload->path) == 0 : unlink(partial) == 0 || errno == ENOENT;
     if (placed && upload->path)
         ns_loop_call(head->loop, note_arrival, upload);
     g_mutex_unlock(&head->uploads->replacing);
@@ -100,6 +107,16 @@ static bool receive_file(Upload *upload, GError **error)
     if (fd < 0)
         return ns_fail_errno(error, NS_ERROR_FAILED, "%s", partial);
     uint64_t offset = MIN((uint64_t)lseek(fd, 0, SEEK_END), request->size);
+    /* The node keeps it and tries again. Reserving the space keeps several uploads from counting on the same.
+     */
+    struct stat status;
+    if (fstat(fd, &status) == 0 &&
+        !ns_has_room(partial, request->size - MIN((uint64_t)status.st_blocks * 512, request->size))) {
+        ns_loop_call(upload->bulk->head->loop, note_full, upload->bulk->head);
+        return ns_fail(error, NS_ERROR_FAILED, "there is no room for its %s",
+                       ns_size_text(request->size).text);
+    }
+    fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)request->size);
     if (!send_offset(upload, offset, error) ||
         !ns_transfer_receive(&(NsTransfer){ .write_behind = true }, upload->bulk->channel,
                              (NsExtent){ fd, offset, request->size - offset }, error))
@@ -162,4 +179,9 @@ bool ns_uploads_claim(const NsHead *head, const NsResult *result)
 void ns_uploads_forget(NsHead *head, NsAttemptId attempt)
 {
     g_hash_table_remove(head->uploads->arrived, &attempt);
+}
+
+bool ns_uploads_lack_room(const NsHead *head)
+{
+    return ns_head_now(head) - head->uploads->full_at < NS_SILENT_BEATS * NS_BEAT_PERIOD;
 }

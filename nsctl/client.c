@@ -64,6 +64,18 @@ static bool connect_once(NsClient *client, GError **error)
     return ns_wire_check_protocol(message.greeting.protocol, "nsplannerd", "nsctl", error);
 }
 
+/* A head that refuses in the middle of what we send closes the connection, and its reason is still to be
+ * read. */
+static void prefer_refusal(NsClient *client, GError **failure)
+{
+    g_autoptr(GError) reason = NULL;
+    if (!g_error_matches(*failure, NS_ERROR, NS_ERROR_NO_HEAD) || ns_interrupted ||
+        ns_channel_receive(client->channel, &(NsMessage){ 0 }, &reason) || reason->code == NS_ERROR_NO_HEAD)
+        return;
+    g_clear_error(failure);
+    g_propagate_error(failure, g_steal_pointer(&reason));
+}
+
 static double patience(const NsClient *client)
 {
     if (!is_set_up(client->folder))
@@ -84,6 +96,7 @@ bool ns_client_converse(NsClient *client, NsConversation *conversation, void *da
                 ns_say("the head is back");
             if (conversation(client, data, &failure))
                 return true;
+            prefer_refusal(client, &failure);
             lost_at = ns_boot_clock();
             told = false;
         }

@@ -96,6 +96,8 @@ static void account(Attempt *attempt, NsOutcome outcome, double elapsed)
         step_put_back(step, attempt->facts.span);
     if (outcome != NS_OUTCOME_SUCCEEDED && attempt->traffic.sent)
         pairing_add_traffic(pairing_get(step, attempt->node), &attempt->traffic);
+    if (outcome == NS_OUTCOME_LOST)
+        pairing_get(step, attempt->node)->took_on = true;
     if (ns_outcome_is_refusal(outcome))
         pairing_set_refused(pairing_get(step, attempt->node), true);
 }

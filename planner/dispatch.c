@@ -45,8 +45,15 @@ void dispatch_reconsider_node(NsPlanner *planner, Node *node)
 
 void dispatch_reconsider_step(Step *step)
 {
+    NsPlanner *planner = step->planner;
     bool ready = step->state == NS_STATE_ACTIVE && step_waiting(step);
-    place(step->planner->ready, &step->ready, step, ready, compare_steps);
+    GSequence *queue = step->refusing ? planner->contested : planner->ready;
+    if (step->ready && g_sequence_iter_get_sequence(step->ready) != queue)
+        g_clear_pointer(&step->ready, g_sequence_remove);
+    planner->contests += ready && step->refusing && !step->ready;
+    place(queue, &step->ready, step, ready, compare_steps);
+    if (ready && step->refusing && step->refusing == planner->serving)
+        g_hash_table_add(planner->doubtful, step);
 }
 
 static gboolean wake(void *key, void *value, void *planner)
@@ -151,20 +158,53 @@ static bool assign(Step *step, Node *node, double patience, double now)
     return true;
 }
 
+static Step *step_at(GSequenceIter *at)
+{
+    return g_sequence_iter_is_end(at) ? NULL : g_sequence_get(at);
+}
+
+/* Takes the earlier of the steps at two places, and moves that place on. */
+static Step *next_step(GSequenceIter *at[2])
+{
+    Step *plain = step_at(at[0]);
+    Step *contested = step_at(at[1]);
+    int which = contested && (!plain || compare_steps(contested, plain, NULL) < 0);
+    if (plain || contested)
+        at[which] = g_sequence_iter_next(at[which]);
+    return which ? contested : plain;
+}
+
+static bool refuses(Step *step, Node *node)
+{
+    Pairing *pairing = pairing_get(step, node);
+    if (!pairing->refused && !pairing_may_run(step, node))
+        pairing_set_refused(pairing, true);
+    return pairing->refused;
+}
+
+/* Steps that only other nodes can run may queue by the thousand, so they are passed over once, not each time.
+ */
+static GSequenceIter *first_contested(NsPlanner *planner, Node *node)
+{
+    if (node->refuses_all == planner->contests)
+        return g_sequence_get_end_iter(planner->contested);
+    GSequenceIter *at = g_sequence_get_begin_iter(planner->contested);
+    while (step_at(at) && pairing_get(step_at(at), node)->refused)
+        at = g_sequence_iter_next(at);
+    node->refuses_all = step_at(at) ? 0 : planner->contests;
+    return at;
+}
+
 static bool offer(NsPlanner *planner, Node *node, double now)
 {
     bool full = node->busy >= node->slots;
     if (node->returning > node->slots)
         return false; /* it is making results faster than it can return them */
-    for (GSequenceIter *at = g_sequence_get_begin_iter(planner->ready); !g_sequence_iter_is_end(at);
-         at = g_sequence_iter_next(at)) {
-        Step *step = g_sequence_get(at);
-        Pairing *pairing = pairing_get(step, node);
-        if (!pairing->refused && !pairing_may_run(step, node))
-            pairing_set_refused(pairing, true);
-        if (pairing->refused)
+    GSequenceIter *at[] = { g_sequence_get_begin_iter(planner->ready), first_contested(planner, node) };
+    for (Step *step; (step = next_step(at));) {
+        if (refuses(step, node))
             continue;
-        double patience = full ? queue_patience(step, node, &pairing->pace) : 0;
+        double patience = full ? queue_patience(step, node, &pairing_get(step, node)->pace) : 0;
         if (full && patience == 0)
             return false; /* the next free slot belongs to this step */
         if (assign(step, node, patience, now))
@@ -175,7 +215,8 @@ static bool offer(NsPlanner *planner, Node *node, double now)
 
 void dispatch_all(NsPlanner *planner, double now)
 {
-    while (!g_sequence_is_empty(planner->ready) && !g_sequence_is_empty(planner->open)) {
+    while (!(g_sequence_is_empty(planner->ready) && g_sequence_is_empty(planner->contested)) &&
+           !g_sequence_is_empty(planner->open)) {
         Node *node = g_sequence_get(g_sequence_get_begin_iter(planner->open));
         if (offer(planner, node, now))
             continue;

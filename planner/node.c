@@ -27,8 +27,11 @@ static void set_serving(NsPlanner *planner, Node *node, bool serving)
     planner->serving += (uint32_t)sign;
     planner->slots += (uint64_t)((int64_t)sign * node->slots);
     dispatch_reconsider_node(planner, node);
-    if (!serving)
+    node->refuses_all = 0;
+    if (!serving) {
         dispatch_wake_parked(planner); /* retries that were kept for this node are anyone's now */
+        pairing_doubt_contested(planner);
+    }
 }
 
 static void report(NsPlanner *planner, NsActionType type, const Node *node)

@@ -92,8 +92,9 @@ void pairing_set_refused(Pairing *pairing, bool refused)
     pairing_count(pairing, -1);
     pairing->refused = refused;
     pairing_count(pairing, +1);
+    pairing->node->refuses_all *= refused;
+    dispatch_reconsider_step(pairing->step);
     if (refused) {
-        g_hash_table_add(pairing->step->planner->doubtful, pairing->step);
         dispatch_wake_parked(
             pairing->step->planner); /* a node that was passed over may now be the only one */
     }
@@ -119,7 +120,7 @@ double pairing_total_rate(const Step *step)
 static gboolean has_run_and_is_away(void *node, void *value, void *unused)
 {
     const Pairing *pairing = value;
-    return pairing->share.subtasks && !pairing->node->serving;
+    return (pairing->share.subtasks || pairing->took_on) && !pairing->node->serving;
 }
 
 /* A step stops when every node at hand has refused it, unless one that has run it may come back. */
@@ -129,7 +130,18 @@ static gboolean stop_if_refused(void *key, void *value, void *unused)
     if (step->refusing && step->refusing == step->planner->serving && !step->attempts.length &&
         !g_hash_table_find(step->pairings, has_run_and_is_away, NULL))
         step_stop(step, NS_STATE_REFUSED);
-    return !step->refusing;
+    return TRUE;
+}
+
+static void doubt(void *step, void *planner)
+{
+    if (((Step *)step)->refusing == ((NsPlanner *)planner)->serving)
+        g_hash_table_add(((NsPlanner *)planner)->doubtful, step);
+}
+
+void pairing_doubt_contested(NsPlanner *planner)
+{
+    g_sequence_foreach(planner->contested, doubt, planner);
 }
 
 void pairing_stop_refused_steps(NsPlanner *planner)

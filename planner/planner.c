@@ -19,6 +19,8 @@ NsPlanner *ns_planner_new(NsAttemptId first_attempt)
         .open = g_sequence_new(NULL),
         .parked = g_hash_table_new(NULL, NULL),
         .ready = g_sequence_new(NULL),
+        .contested = g_sequence_new(NULL),
+        .contests = 1,
         .doubtful = g_hash_table_new(NULL, NULL),
         .expiries = g_sequence_new(NULL),
         .next_attempt = first_attempt,
@@ -36,6 +38,7 @@ void ns_planner_free(NsPlanner *planner)
     g_sequence_free(planner->open);
     g_hash_table_unref(planner->parked);
     g_sequence_free(planner->ready);
+    g_sequence_free(planner->contested);
     g_hash_table_unref(planner->doubtful);
     g_sequence_free(planner->expiries);
     g_hash_table_unref(planner->holders);

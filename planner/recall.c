@@ -16,7 +16,7 @@ void recall_drop(Attempt *attempt)
         g_queue_unlink(&attempt->step->planner->recallable, &attempt->in_recallable);
 }
 
-/* A node starts its attempts in order, so the queued ones are its latest. */
+/* A node starts its attempts in order as far as their inputs allow, so the queued ones are its latest. */
 static bool is_queued(const Attempt *attempt)
 {
     const Node *node = attempt->node;
@@ -64,16 +64,25 @@ static bool recall_for(NsPlanner *planner, const Node *idle)
     return false;
 }
 
-/* Nodes are still open after a dispatch only if no unit waits. One recall a turn is enough, since its
- * answer brings the next turn. */
+/* One recall a turn is enough, since its answer brings the next turn. */
 void recall_for_idle_nodes(NsPlanner *planner)
 {
     GSequenceIter *at = g_sequence_get_begin_iter(planner->open);
     for (int looked = 0; planner->recallable.length && looked < LOOKED_AT && !g_sequence_iter_is_end(at);
          looked++) {
         const Node *node = g_sequence_get(at);
-        if (node->busy >= node->slots || recall_for(planner, node))
+        if (node->busy >= node->slots)
+            break;
+        if (recall_for(planner, node))
             return;
         at = g_sequence_iter_next(at);
     }
+    GHashTableIter parked;
+    void *node;
+    g_hash_table_iter_init(&parked, planner->parked);
+    for (int looked = 0;
+         planner->recallable.length && looked < LOOKED_AT && g_hash_table_iter_next(&parked, &node, NULL);
+         looked++)
+        if (((Node *)node)->returning <= ((Node *)node)->slots && recall_for(planner, node))
+            return;
 }

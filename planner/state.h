@@ -16,10 +16,11 @@ typedef struct {
     const char *architecture;
     GHashTable *cached; /* keys of heavy blobs */
     NsUptime uptime;
-    GQueue attempts;     /* Attempt */
-    GQueue lapsed;       /* Attempt: closed as lost, but a result may yet come */
-    GQueue pairings;     /* Pairing */
-    GSequenceIter *open; /* its place among the nodes to offer work to, or NULL */
+    GQueue attempts;      /* Attempt */
+    GQueue lapsed;        /* Attempt: closed as lost, but a result may yet come */
+    GQueue pairings;      /* Pairing */
+    GSequenceIter *open;  /* its place among the nodes to offer work to, or NULL */
+    uint64_t refuses_all; /* that was so of `contested` at this count of `contests`; or 0 */
 } Node;
 
 typedef struct {
@@ -50,6 +51,7 @@ typedef struct {
     NsPace pace;
     NsShare share;
     bool refused;
+    bool took_on; /* it was lost with an attempt that it had not refused */
     GList in_node;
 } Pairing;
 
@@ -77,12 +79,14 @@ struct NsPlanner {
     GHashTable *nodes, *steps, *attempts; /* by id */
     GSequence *open;                      /* Node, least loaded first */
     GHashTable *parked;                   /* Node: has a free slot, and found nothing that it may run */
-    GSequence *ready;                     /* Step, fewest attempts first */
-    GHashTable *doubtful;                 /* Step: some node has refused it */
-    GSequence *expiries;                  /* Attempt, earliest first */
-    GHashTable *holders;                  /* key of a heavy blob -> set of the Nodes that have it */
-    GQueue recallable; /* Attempt: may not have started, and another node might start it sooner */
-    double bandwidth;  /* the sum over the nodes that have measured theirs */
+    GSequence *ready,
+        *contested;       /* Step, fewest attempts first; the second are those that some node refuses */
+    uint64_t contests;    /* counts the changes that may give a node something in `contested` */
+    GHashTable *doubtful; /* Step: may have no node left that can run it */
+    GSequence *expiries;  /* Attempt, earliest first */
+    GHashTable *holders;  /* key of a heavy blob -> set of the Nodes that have it */
+    GQueue recallable;    /* Attempt: may not have started, and another node might start it sooner */
+    double bandwidth;     /* the sum over the nodes that have measured theirs */
     uint32_t measured;
     uint32_t serving;
     uint64_t slots; /* of serving nodes */
@@ -137,7 +141,8 @@ void pairing_observe(Pairing *pairing, uint64_t units, double seconds, const NsT
 void pairing_add_traffic(Pairing *pairing, const NsTraffic *traffic);
 bool pairing_may_run(const Step *step, const Node *node);
 void pairing_set_refused(Pairing *pairing, bool refused);
-double pairing_total_rate(const Step *step); /* units a second on all slots that may run it, or NaN */
+double pairing_total_rate(const Step *step);      /* units a second on all slots that may run it, or NaN */
+void pairing_doubt_contested(NsPlanner *planner); /* after a node has stopped serving */
 void pairing_stop_refused_steps(NsPlanner *planner);
 
 /* attempt.c */
