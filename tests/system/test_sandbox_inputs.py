@@ -52,7 +52,7 @@ class Shipping(SandboxTest):
     def test_a_subtask_of_a_range_gets_the_inputs_of_all_its_units(self):
         for unit in range(1, 101):
             self.write(f"in/{unit}", f"{unit}\n")
-        run = self.shell("find . -type f | xargs cat | sort -n", "--range", "1-100", "--in", "in/{unit}")
+        run = self.shell("cd ./in; find . -type f | xargs cat | sort -n", "--range", "1-100", "--in", "in/{unit}")
         self.assertEqual(run.out, lines(range(1, 101)))
         self.assertLess(self.status()["nodes"][0]["subtasks"], 100)
 
@@ -69,9 +69,16 @@ class Shipping(SandboxTest):
             ["--", "grep", f"--file={self.work / a}", "-e", "B", "-h", a, b],
             ["--shell", "--", "cat<a|cat; cat 'sub/b c'"],
             ["--shell", "--", "cat < {}", ":::", a, b],
+            ["--shell", "--", "cat a sub/*"],
+            ["--", "sh", "-c", "cat a 'sub/b c'"],
         ):
             with self.subTest(words):
                 self.assertEqual(self.nsctl("run", "--sandbox", *words).out, "A\nB\n")
+
+    def test_an_old_output_is_no_input_though_an_argument_names_it(self):
+        self.write("o", "old\n")
+        self.shell("echo new >> o", "--out", "o")
+        self.assertEqual(self.read("o"), "new\n")
 
     def test_the_program_is_shipped_from_wherever_it_lies(self):
         self.script("inside", "echo ran")
