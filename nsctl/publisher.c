@@ -269,13 +269,19 @@ static bool settle(Arrival *arrival, const NsEntry *entry, Spot *spot, GError **
     return true;
 }
 
+/* A folder that is there keeps its own mode. One that forbids writing is unlocked until the archive's end. */
 static bool make_folder(Arrival *arrival, const NsEntry *entry, const Spot *spot, GError **error)
 {
-    if (mkdirat(spot->parent, spot->name, 0700) != 0)
-        return is_folder(spot->parent, spot->name) || fail_writing(arrival->publisher, spot->path, error);
-    fchmodat(spot->parent, spot->name, entry->mode | 0700, 0);
-    if ((entry->mode & 0700) != 0700)
-        g_ptr_array_add(arrival->locked, g_strdup_printf("%03o%s", entry->mode, spot->path));
+    struct stat status;
+    bool is_new = mkdirat(spot->parent, spot->name, 0700) == 0;
+    if (!is_new && (errno != EEXIST || fstatat(spot->parent, spot->name, &status, AT_SYMLINK_NOFOLLOW) != 0))
+        return fail_writing(arrival->publisher, spot->path, error);
+    mode_t mode = is_new ? entry->mode : status.st_mode & 07777;
+    bool locked = (mode & 0700) != 0700 && (is_new || mode == entry->mode);
+    if (is_new || locked)
+        fchmodat(spot->parent, spot->name, mode | 0700, 0);
+    if (locked)
+        g_ptr_array_add(arrival->locked, g_strdup_printf("%03o%s", mode, spot->path));
     note_unsynced(arrival->publisher, spot->path);
     return true;
 }

@@ -25,6 +25,7 @@ EXTRA_DIST += \
 	tests/system/test_output.py \
 	tests/system/test_own_pool.py \
 	tests/system/test_povray.py \
+	tests/system/test_sandbox_edges.py \
 	tests/system/test_sandbox_inputs.py \
 	tests/system/test_sandbox_outputs.py \
 	tests/system/test_sandbox_recovery.py \
