@@ -39,6 +39,15 @@ void ns_spool_save_result(const char *state, uint64_t attempt, NsBytes frame)
         ns_log("a result is held in memory only: %s", error->message);
 }
 
+void ns_spool_list(const char *state, GByteArray *attempts)
+{
+    g_autofree char *folder = g_build_filename(state, "spool", NULL);
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));)
+        if (g_str_has_suffix(name, ".result"))
+            ns_numbers_add(attempts, g_ascii_strtoull(name, NULL, 16));
+}
+
 void ns_spool_drop(const char *state, uint64_t attempt)
 {
     g_autofree char *result = path_of(state, attempt, "result");

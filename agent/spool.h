@@ -14,6 +14,9 @@ uint64_t ns_spool_serial(const struct stat *status);
 
 void ns_spool_save_result(const char *state, uint64_t attempt, NsBytes frame);
 
+/* Adds the attempts whose results are saved, as numbers. */
+void ns_spool_list(const char *state, GByteArray *attempts);
+
 /* Removes all that an attempt left. */
 void ns_spool_drop(const char *state, uint64_t attempt);
 

@@ -4,6 +4,7 @@
 #include "agent/places.h"
 #include "agent/reaper.h"
 #include "agent/runner.h"
+#include "agent/spool.h"
 #include "common/host.h"
 #include "common/tree.h"
 
@@ -126,19 +127,19 @@ static void clean_up_after_runners(const NsAgentSettings *settings, GHashTable *
     }
 }
 
-static bool try_farewell(const NsIdentity *identity, uint64_t incarnation)
+static bool try_farewell(const NsIdentity *identity, const NsFarewell *farewell)
 {
     SSL *connection = ns_identity_dial(identity, NS_PURPOSE_CONTROL, 1, NULL);
     if (!connection)
         return false;
     g_autoptr(NsChannel) channel = ns_tls_channel(connection, FAREWELL_TIME);
-    NsMessage message = { NS_MSG_FAREWELL, .id = incarnation };
+    NsMessage message = { NS_MSG_FAREWELL, .farewell = *farewell };
     return ns_channel_send(channel, &message, NULL) &&
            ns_channel_expect(channel, NS_MSG_DONE, &message, NULL);
 }
 
 /* An agent that stopped in good order has reported its attempts itself, and is waiting for us. */
-static void say_farewell(const NsAgentSettings *settings, uint64_t incarnation, bool dismissed)
+static void say_farewell(const NsAgentSettings *settings, const NsFarewell *farewell, bool dismissed)
 {
     sigset_t alarm_only;
     sigemptyset(&alarm_only);
@@ -146,7 +147,7 @@ static void say_farewell(const NsAgentSettings *settings, uint64_t incarnation, 
     sigprocmask(SIG_UNBLOCK, &alarm_only, NULL);
     alarm(FAREWELL_TIME);
     g_autoptr(NsIdentity) identity = ns_identity_obtain(settings->folder, NULL, NULL, NULL);
-    while (identity && !try_farewell(identity, incarnation) && !dismissed)
+    while (identity && !try_farewell(identity, farewell) && !dismissed)
         g_usleep(G_USEC_PER_SEC / 10);
 }
 
@@ -165,8 +166,10 @@ static void keep_watch(const NsAgentSettings *settings, uint64_t incarnation)
             duty = take_request(settings, runners);
     }
     ns_reaper_kill_all(NULL);
+    g_autoptr(GByteArray) held = g_byte_array_new();
+    ns_spool_list(settings->folder, held);
     close(FD_LOCK);
-    say_farewell(settings, incarnation, duty == DISMISSED);
+    say_farewell(settings, &(NsFarewell){ incarnation, ns_bytes_of_array(held) }, duty == DISMISSED);
 }
 
 /* The lock's file names its last holder. That one is known to be over only if it held this very lock: not

@@ -64,6 +64,12 @@ typedef struct {
     double sent; /* as in a beat */
 } NsWelcome;
 
+/* From the warden of an agent that has ended. */
+typedef struct {
+    uint64_t incarnation; /* of which nothing runs any more */
+    NsBytes held;         /* numbers: attempts whose results wait in the spool for the agent's next run */
+} NsFarewell;
+
 /* The head echoes it, which renews the node's leases as of `sent`. */
 typedef struct {
     double sent;       /* on the agent's boot clock */
@@ -236,8 +242,8 @@ typedef enum {
     NS_MSG_HELLO,
     NS_MSG_WELCOME,
     NS_MSG_BEAT,
-    NS_MSG_LEAVE,    /* the agent is stopping on purpose */
-    NS_MSG_FAREWELL, /* id: an incarnation of which nothing runs any more */
+    NS_MSG_LEAVE, /* the agent is stopping on purpose */
+    NS_MSG_FAREWELL,
     NS_MSG_STEP,
     NS_MSG_FORGET, /* id: a step */
     NS_MSG_ASSIGN,
@@ -279,6 +285,7 @@ typedef struct {
         NsHello hello;
         NsWelcome welcome;
         NsBeat beat;
+        NsFarewell farewell;
         NsStepNotice step;
         NsAssignment assign;
         NsResult result;

@@ -162,11 +162,16 @@ static bool greet(NsSession *session, NsMember *member, const NsHello *hello, GE
     return true;
 }
 
-static void take_farewell(NsSession *session, NsMember *member, uint64_t incarnation)
+static void take_farewell(NsSession *session, NsMember *member, const NsFarewell *farewell)
 {
+    NsHead *head = session->head;
+    uint64_t incarnation = farewell->incarnation;
     if (member->session && member->session->incarnation == incarnation)
         close_session(member->session, "its agent has ended");
-    ns_planner_incarnation_ended(session->head->planner, member->id, incarnation);
+    for (size_t i = 0; i < ns_numbers_count(farewell->held); i++)
+        ns_planner_attempt_shelved(head->planner, ns_head_now(head), member->id,
+                                   ns_numbers_at(farewell->held, i));
+    ns_planner_incarnation_ended(head->planner, member->id, incarnation);
     ns_session_send(session, &(NsMessage){ .type = NS_MSG_DONE });
 }
 
@@ -185,7 +190,7 @@ static bool take_first(NsSession *session, const NsMessage *message, GError **er
         return greet(session, member, &message->hello, error);
     if (message->type != NS_MSG_FAREWELL)
         return ns_fail(error, NS_ERROR_USAGE, "the agent did not greet the head");
-    take_farewell(session, member, message->id);
+    take_farewell(session, member, &message->farewell);
     return true;
 }
 

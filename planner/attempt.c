@@ -193,6 +193,16 @@ void ns_planner_attempt_returning(NsPlanner *planner, NsNodeId node_id, NsAttemp
         attempt_move(attempt, RETURNING);
 }
 
+void ns_planner_attempt_shelved(NsPlanner *planner, double now, NsNodeId node_id, NsAttemptId id)
+{
+    Attempt *attempt = find_own(planner, node_id, id);
+    if (!attempt || !attempt->expiry)
+        return;
+    attempt->facts.incarnation = 0; /* so that the end of that one does not close it */
+    if (!attempt->step->spec->once)
+        lease_end_at(attempt, now + NS_SILENT_BEATS * NS_BEAT_PERIOD);
+}
+
 void ns_planner_attempt_moved(NsPlanner *planner, NsNodeId node_id, NsAttemptId id, const NsTraffic *traffic)
 {
     Attempt *attempt = find_own(planner, node_id, id);

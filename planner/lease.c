@@ -26,13 +26,19 @@ static double grace(const Attempt *attempt, double renewed, bool observed)
     return ns_lease_length(spec->lease, age) * CLOCK_DRIFT + TIME_TO_KILL;
 }
 
+void lease_end_at(Attempt *attempt, double time)
+{
+    lease_resume(attempt);
+    attempt->expires = time;
+    attempt->expiry =
+        g_sequence_insert_sorted(attempt->step->planner->expiries, attempt, compare_expiries, NULL);
+}
+
 void lease_run_down(Attempt *attempt, double renewed, bool observed)
 {
     if (attempt->expiry)
         return;
-    attempt->expires = renewed + grace(attempt, renewed, observed);
-    attempt->expiry =
-        g_sequence_insert_sorted(attempt->step->planner->expiries, attempt, compare_expiries, NULL);
+    lease_end_at(attempt, renewed + grace(attempt, renewed, observed));
     attempt_move(attempt, OUT_OF_REACH);
 }
 

@@ -80,7 +80,7 @@ static void close_missing(Node *node, GHashTable *listed, uint64_t ended)
             continue;
         if (attempt->facts.incarnation == node->incarnation)
             attempt_close(attempt, NS_OUTCOME_RETURNED, 0);
-        else if (attempt->facts.incarnation == ended)
+        else if (attempt->facts.incarnation == ended || !attempt->facts.incarnation)
             attempt_close(attempt, NS_OUTCOME_LOST, 0);
     }
     for (GList *each = node->lapsed.head, *next; each; each = next) {

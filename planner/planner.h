@@ -167,6 +167,10 @@ const NsAttempt *ns_planner_awaited(const NsPlanner *planner, NsNodeId node_id, 
 /* Whether the node has an attempt of the step open. */
 bool ns_planner_node_has_step(const NsPlanner *planner, NsNodeId node_id, NsStepId step_id);
 
+/* The attempt has ended and so has its agent, whose next run will bring the result. That is waited for
+ * briefly. */
+void ns_planner_attempt_shelved(NsPlanner *planner, double now, NsNodeId node_id, NsAttemptId attempt_id);
+
 /* What moving the attempt's data took. It comes just before ns_planner_attempt_ended, if at all. */
 void ns_planner_attempt_moved(NsPlanner *planner, NsNodeId node_id, NsAttemptId attempt_id,
                               const NsTraffic *traffic);

@@ -156,5 +156,6 @@ void attempt_reopen(Attempt *attempt); /* likewise, if nobody has taken its unit
 /* lease.c */
 void lease_run_down(Attempt *attempt, double renewed, bool observed);
 void lease_resume(Attempt *attempt);
+void lease_end_at(Attempt *attempt, double time);
 void lease_expire_all(NsPlanner *planner, double now);
 double lease_next_expiry(const NsPlanner *planner);

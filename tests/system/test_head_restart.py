@@ -5,7 +5,7 @@ import random
 import sqlite3
 import subprocess
 
-from harness import HeldTask, PoolTest, is_alive, lines, wait_for
+from harness import HeldTask, PoolTest, descendants, is_alive, lines, wait_for
 
 
 class Acknowledged(PoolTest):
@@ -92,8 +92,11 @@ class UnderARunningTask(PoolTest):
             "the result to be spooled",
             lambda: any(path.stat().st_size for path in agent.state.glob("spool/*")),
         )
-        agent.kill()
+        agent.pause()
         self.pool.head.start()
+        warden = descendants(agent.process.pid)[0]
+        agent.kill()
+        wait_for("the warden to have told the head", lambda: not is_alive(warden))
         agent.start()
         self.assert_ran_once()
 

@@ -33,7 +33,7 @@ static const NsMessage samples[] = {
     { NS_MSG_WELCOME, .welcome = { 1, word, 2.5 } },
     { NS_MSG_BEAT, .beat = { 1.5, 0.25, 3, 4 } },
     { NS_MSG_LEAVE },
-    { NS_MSG_FAREWELL, .id = 1 },
+    { NS_MSG_FAREWELL, .farewell = { 1, DATA } },
     { NS_MSG_STEP, .step = { 1, 2, word, DATA, DATA } },
     { NS_MSG_FORGET, .id = 2 },
     { NS_MSG_ASSIGN, .assign = { 1, 2, { 3, 4, WORDS }, 5.5, DATA, true } },
