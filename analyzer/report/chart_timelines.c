@@ -5,9 +5,9 @@
 
 #include <math.h>
 
-#define COLUMNS 420
+#define COLUMNS 440
 #define COLUMN_WIDTH 2
-#define LEFT 200
+#define LEFT (NS_SVG_WIDTH - COLUMNS * COLUMN_WIDTH)
 #define LONGEST_LABEL 26
 #define ROW_HEIGHT 14
 #define TICKS 4

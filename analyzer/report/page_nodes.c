@@ -21,8 +21,7 @@
     { "mu", DETAIL("Repair rate, mu"), NS_AS_RATE, AT(estimate.mu), NS_FIELD_INTERVAL }, \
     { "p_stay", DETAIL("Up throughout"), NS_AS_SHARE, AT(estimate.stay), NS_FIELD_INTERVAL }, \
     { "p_up_down", DETAIL("Up now, down then"), NS_AS_SHARE, AT(estimate.up_down), NS_FIELD_INTERVAL }, \
-    { "p_down_up", DETAIL("Down now, up then"), NS_AS_SHARE, AT(estimate.down_up), NS_FIELD_INTERVAL }, \
-    { "cost", "Cost", NS_AS_CORE_TIME, AT(cost) }
+    { "p_down_up", DETAIL("Down now, up then"), NS_AS_SHARE, AT(estimate.down_up), NS_FIELD_INTERVAL }
 /* clang-format on */
 #define SHOWN(title) title
 #define HIDDEN(title) NULL
@@ -30,6 +29,7 @@
 static const NsField pool_fields[] = {
     { "nodes", "Nodes", NS_AS_COUNT, AT(nodes) },
     ESTIMATES(SHOWN),
+    { "cost", NULL, NS_AS_CORE_TIME, AT(cost) },
     { NULL },
 };
 
@@ -37,6 +37,7 @@ static const NsField site_fields[] = {
     { "name", "Site", NS_AS_NAME, AT(name) },
     { "nodes", "Nodes", NS_AS_COUNT, AT(nodes) },
     ESTIMATES(HIDDEN),
+    { "cost", "Cost", NS_AS_CORE_TIME, AT(cost) },
     { NULL },
 };
 
@@ -49,6 +50,7 @@ static const NsField node_fields[] = {
     { "borrowed_mttr", NULL, NS_AS_DURATION, AT(borrowed_mttr) },
     { "borrowed_availability", NULL, NS_AS_SHARE, AT(borrowed_availability) },
     { "survival", "Forecast", NS_AS_SHARE, AT(survival) },
+    { "cost", "Cost", NS_AS_CORE_TIME, AT(cost) },
     { NULL },
 };
 
@@ -79,7 +81,8 @@ void ns_page_nodes(NsDocument *document)
         ns_document_add(document, &(NsTable){ "nodes", "Nodes", node_fields, .chart = ns_chart_timelines });
     g_ptr_array_extend(nodes->rows, document->pool.members, NULL, NULL);
     ns_table_say(nodes,
-                 "The costliest come first. The borrowed MTBF leans on the pool where a node's own record is "
+                 "The costliest in the period come first. The borrowed MTBF leans on the pool where a node's "
+                 "own record is "
                  "thin. The forecast is the chance of staying up for the next %s.",
                  horizon.text);
     ns_table_show(nodes, by_cost, 32);

@@ -80,9 +80,7 @@ static void add_outages(NsDocument *document, const GArray *outages)
     if (!outages->len)
         ns_table_say(table, "At no moment did more nodes fail than chance explains.");
     else
-        ns_table_say(table,
-                     "%s took more nodes at once than chance explains: %s of all failures. The largest "
-                     "come first.",
+        ns_table_say(table, "%s took more nodes at once than chance explains: %s of all failures.",
                      ns_phrase_count(outages->len, "outage").text,
                      ns_phrase_share((double)failures / (double)document->pool.period.failures).text);
     if (of_observer)

@@ -5,9 +5,10 @@
 
 #define NS_SVG_WIDTH 1080
 
-#define NS_GREEN "#4fa585"
-#define NS_RED "#d1453b"
-#define NS_PALE_RED "#f0a9a0"
+/* Green and red differ in lightness too, for those who cannot tell the hues apart. */
+#define NS_GREEN "#8ccab4"
+#define NS_RED "#b92d26"
+#define NS_PALE_RED "#ec7f70"
 #define NS_AMBER "#e3ad3c"
 #define NS_BLUE "#3d7cc9"
 #define NS_PURPLE "#9668c4"
