@@ -2,18 +2,22 @@ check_PROGRAMS = tests/unit/run
 
 tests_unit_run_SOURCES = \
 	tests/unit/driver.c tests/unit/driver.h \
+	tests/unit/pools.c tests/unit/pools.h \
 	tests/unit/test.c tests/unit/test.h \
 	tests/unit/test_chaos.c \
 	tests/unit/test_codec.c \
+	tests/unit/test_estimate.c \
 	tests/unit/test_folder.c \
 	tests/unit/test_lines.c \
 	tests/unit/test_makespan.c \
 	tests/unit/test_numbers.c \
+	tests/unit/test_outages.c \
 	tests/unit/test_pace.c \
 	tests/unit/test_placeholders.c \
 	tests/unit/test_planner.c \
 	tests/unit/test_quantity.c \
 	tests/unit/test_quote.c \
+	tests/unit/test_report.c \
 	tests/unit/test_schema.c \
 	tests/unit/test_sheet.c \
 	tests/unit/test_shell.c \
@@ -24,5 +28,6 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_uptime.c \
 	tests/unit/test_wire.c
 tests_unit_run_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
-tests_unit_run_LDADD = libnsctl.a libdaemon.a libplanner.a libanalyzer.a liblogger.a libcommon.a \
-	$(CHECK_LIBS) $(CSV_LIBS) $(SQLITE_LIBS) $(OPENSSL_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
+tests_unit_run_LDADD = libnsctl.a libdaemon.a libplanner.a libreport.a libanalyzer.a liblogger.a libcommon.a \
+	$(CHECK_LIBS) $(GSL_LIBS) $(SMARTCOLS_LIBS) $(JSON_LIBS) \
+	$(CSV_LIBS) $(SQLITE_LIBS) $(OPENSSL_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
