@@ -7,6 +7,7 @@ libcommon_a_SOURCES = \
 	common/channel.c common/channel.h \
 	common/codec.c common/codec.h \
 	common/command.c common/command.h \
+	common/csv.c common/csv.h \
 	common/digest.c common/digest.h \
 	common/error.c common/error.h \
 	common/files.c common/files.h \
@@ -20,7 +21,6 @@ libcommon_a_SOURCES = \
 	common/outcome.c common/outcome.h \
 	common/quantity.c common/quantity.h \
 	common/quote.c common/quote.h \
-	common/rows.c common/rows.h \
 	common/shell.c common/shell.h \
 	common/text.c common/text.h \
 	common/tls.c common/tls.h \

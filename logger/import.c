@@ -1,57 +1,78 @@
 #include "logger/import.h"
 
-#include "common/rows.h"
 #include "common/text.h"
-#include "logger/wtmp.h"
+#include "logger/format.h"
+#include "logger/settle.h"
 
-static bool parse_time(const char *text, double *time)
+/* The first that recognises the content reads it. */
+static const NsFormat *const formats[] = {
+    &ns_format_wtmp, &ns_format_json, &ns_format_slurm, &ns_format_journalctl,
+    &ns_format_last, &ns_format_fta,  &ns_format_avt,   &ns_format_csv,
+};
+
+static const struct {
+    const char *magic, *advice;
+} containers[] = {
+    { "\xfd"
+      "7zXZ",
+      "it is compressed; pipe it through xzcat, and give - as the file" },
+    { "\x1f\x8b", "it is compressed; pipe it through zcat, and give - as the file" },
+    { "\x28\xb5\x2f\xfd", "it is compressed; pipe it through zstdcat, and give - as the file" },
+    { "BZh91AY", "it is compressed; pipe it through bzcat, and give - as the file" },
+    { "PK\3\4", "it is a workbook or a zip archive; save the table as CSV" },
+    { "SQLite format 3", "it is a database; if it is wtmpdb's, use the output of `last -xF`" },
+};
+
+static bool check_container(const NsLog *log, GError **error)
 {
-    char *end;
-    *time = g_ascii_strtod(text, &end);
-    if (*text && !*end)
-        return true;
-    g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
-    g_autoptr(GDateTime) date = g_date_time_new_from_iso8601(text, utc);
-    if (date)
-        *time = (double)g_date_time_to_unix(date) + g_date_time_get_microsecond(date) / 1e6;
-    return date != NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(containers); i++)
+        if (strncmp(ns_log_text(log), containers[i].magic, strlen(containers[i].magic)) == 0)
+            return ns_log_fail(log, error, "%s", containers[i].advice);
+    return true;
 }
 
-static bool take_row(NsRows *rows)
+static bool check_name(const char *from, GError **error)
 {
-    NsHistory *history = rows->owner;
-    const char *state = ns_rows_cell(rows, rows->filled - 1);
-    NsEvent event = { 0, g_str_equal(state, "down") ? NS_CAUSE_LOST : ns_cause_named(state) };
-    if (rows->row_line == 1)
-        return true;
-    if (event.cause == NS_CAUSES || !parse_time(ns_rows_cell(rows, 1), &event.time))
-        return false;
-    g_array_append_val(ns_history_timeline(history, ns_rows_cell(rows, 0))->events, event);
-    history->until = MAX(history->until, event.time);
-    return true;
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        if (!from || g_str_equal(from, formats[i]->name))
+            return true;
+        g_string_append_printf(names, " %s", formats[i]->name);
+    }
+    return ns_fail(error, NS_ERROR_USAGE, "--from: '%s' is not one of:%s", from, names->str);
+}
+
+static const NsFormat *find_format(const NsLog *log, bool binary)
+{
+    const char *from = log->options->from;
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (formats[i]->binary == binary &&
+            (from ? g_str_equal(from, formats[i]->name) : formats[i]->recognise(log)))
+            return formats[i];
+    return NULL;
 }
 
 NsHistory *ns_import(const char *path, const NsImportOptions *options, GError **error)
 {
-    g_autoptr(NsHistory) history = ns_history_new();
-    g_autoptr(GString) text = ns_text_load(path, NS_MAX_LOG, "split it by node", error);
-    if (!text)
+    if (!check_name(options->from, error))
         return NULL;
-    NsBytes content = { (const uint8_t *)text->str, text->len };
-    NsRows rows = { take_row, history, ',' };
-    if (ns_wtmp_recognise(content)) {
-        const char *name = options->node_name ? options->node_name : g_get_host_name();
-        NsBoots boots = { ns_history_timeline(history, name)->events };
-        if (!ns_wtmp_parse(path, content, &boots, error))
+    g_autoptr(GString) content = ns_text_load(path, NS_MAX_LOG, "split it by node or by time", error);
+    if (!content)
+        return NULL;
+    g_auto(NsLog) log;
+    ns_log_init(&log, path, options);
+    log.content = (NsBytes){ (const uint8_t *)content->str, content->len };
+    if (!check_container(&log, error))
+        return NULL;
+    const NsFormat *format = find_format(&log, true);
+    if (!format) {
+        if (!ns_text_decode(path, content, error))
             return NULL;
-        history->until = boots.latest;
-    } else if (!ns_rows_scan(&rows, text->str, SIZE_MAX) || rows.ended) {
-        ns_fail_at(error, path, rows.line, "not node,time,state");
-        return NULL;
+        log.content = (NsBytes){ (const uint8_t *)content->str, content->len };
+        format = find_format(&log, false);
     }
-    if (options->until && !parse_time(options->until, &history->until)) {
-        ns_fail(error, NS_ERROR_USAGE, "--until: '%s' is not a time", options->until);
-        return NULL;
-    }
-    return g_steal_pointer(&history);
+    bool read =
+        ns_clock_init(&log.clock, options, format->local_time ? "local" : "UTC", content->str, error) &&
+        format->read(&log, error) && ns_settle(&log, error);
+    return read ? g_steal_pointer(&log.history) : NULL;
 }

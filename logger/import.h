@@ -17,7 +17,7 @@ typedef enum {
     NS_COLUMN_CAUSE,
     NS_COLUMN_SITE,
     NS_COLUMNS
-} NsColumn;
+} NsLogColumn;
 
 /* Each is the text of an option as the user typed it, or NULL. Errors name these options. */
 typedef struct {

@@ -1,7 +1,7 @@
 #include "nsctl/sheet.h"
 
 #include "common/command.h"
-#include "common/rows.h"
+#include "common/csv.h"
 #include "nsctl/lines.h"
 
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
     GError *error;
 } Reading;
 
-static bool consider_header(NsRows *rows)
+static bool consider_header(NsCsv *rows)
 {
     Reading *reading = rows->owner;
     size_t matches = 0;
@@ -23,17 +23,17 @@ static bool consider_header(NsRows *rows)
     for (guint name = 0; name < reading->names->len; name++) {
         size_t index = 0;
         while (index < rows->filled &&
-               !ns_column_is_alike(ns_rows_cell(rows, index), g_ptr_array_index(reading->names, name)))
+               !ns_column_is_alike(ns_csv_cell(rows, index), g_ptr_array_index(reading->names, name)))
             index++;
         matches += index < rows->filled;
     }
     for (size_t index = 0; index < rows->filled; index++)
-        width += *ns_rows_cell(rows, index) != '\0';
+        width += *ns_csv_cell(rows, index) != '\0';
     /* Only a row of one cell, which may be a title, gives way to a later one that matches no better. */
     bool wider = width > reading->width && (reading->width < 2 || rows->row_line == reading->line);
     if (matches < reading->matches || (matches == reading->matches && !wider))
         return true;
-    ns_rows_copy(rows, reading->header);
+    ns_csv_copy(rows, reading->header);
     reading->matches = matches;
     reading->width = width;
     reading->line = rows->row_line;
@@ -72,12 +72,12 @@ static bool choose_columns(Reading *reading, GError **error)
     return true;
 }
 
-static bool take_row(NsRows *rows)
+static bool take_row(NsCsv *rows)
 {
     Reading *reading = rows->owner;
-    if (rows->row_line <= reading->line || ns_rows_repeat_header(rows, reading->header))
+    if (rows->row_line <= reading->line || ns_csv_repeats_header(rows, reading->header))
         return true;
-    if (!ns_rows_check(rows, reading->path, reading->header, reading->line, &reading->error))
+    if (!ns_csv_check(rows, reading->path, reading->header, reading->line, &reading->error))
         return false;
     for (guint i = 0; i < reading->used->len; i++) {
         size_t index = g_array_index(reading->used, size_t, i);
@@ -85,9 +85,9 @@ static bool take_row(NsRows *rows)
             return ns_fail(&reading->error, NS_ERROR_USAGE,
                            "%s, line %zu: the row ends before the column '%s'", reading->path, rows->row_line,
                            (char *)g_ptr_array_index(reading->header, index));
-        if (strlen(ns_rows_cell(rows, index)) > NS_MAX_VALUE)
+        if (strlen(ns_csv_cell(rows, index)) > NS_MAX_VALUE)
             return ns_fail_long_value(reading->path, rows->row_line, &reading->error);
-        ns_texts_add(reading->sheet->table, ns_rows_cell(rows, index));
+        ns_texts_add(reading->sheet->table, ns_csv_cell(rows, index));
     }
     reading->sheet->rows++;
     return true;
@@ -105,8 +105,8 @@ static void find_names(NsTexts command, GPtrArray *names)
 
 static bool read_rows(Reading *reading, const char *text, GError **error)
 {
-    NsRows rows = { take_row, reading, reading->separator };
-    if (!ns_rows_scan(&rows, text, SIZE_MAX))
+    NsCsv rows = { take_row, reading, reading->separator };
+    if (!ns_csv_scan(&rows, text, SIZE_MAX))
         return ns_fail_open_quote(reading->path, rows.row_line, error);
     if (reading->error) {
         g_propagate_error(error, reading->error);
@@ -125,7 +125,7 @@ bool ns_sheet_read(const char *path, const char *text, NsTexts command, NsSheet 
     Reading reading = { path, names, header, .used = used, .sheet = sheet };
     find_names(command, names);
     for (const char *separator = NS_SEPARATORS; *separator; separator++)
-        ns_rows_scan(&(NsRows){ consider_header, &reading, *separator }, text, NS_HEADER_WITHIN);
+        ns_csv_scan(&(NsCsv){ consider_header, &reading, *separator }, text, NS_HEADER_WITHIN);
     if (!header->len)
         return ns_fail(error, NS_ERROR_USAGE, "%s has no header, so there is nothing to run", path);
     if (!reading.matches) {

@@ -2,12 +2,16 @@ check_PROGRAMS = tests/unit/run
 
 tests_unit_run_SOURCES = \
 	tests/unit/driver.c tests/unit/driver.h \
+	tests/unit/logs.c tests/unit/logs.h \
 	tests/unit/pools.c tests/unit/pools.h \
 	tests/unit/test.c tests/unit/test.h \
 	tests/unit/test_chaos.c \
+	tests/unit/test_clock.c \
 	tests/unit/test_codec.c \
 	tests/unit/test_estimate.c \
 	tests/unit/test_folder.c \
+	tests/unit/test_formats.c \
+	tests/unit/test_import.c \
 	tests/unit/test_lines.c \
 	tests/unit/test_makespan.c \
 	tests/unit/test_numbers.c \

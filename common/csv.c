@@ -1,4 +1,4 @@
-#include "common/rows.h"
+#include "common/csv.h"
 
 #include "common/quote.h"
 #include "common/text.h"
@@ -9,7 +9,7 @@
 
 static void on_cell(void *text, size_t length, void *data)
 {
-    NsRows *rows = data;
+    NsCsv *rows = data;
     if (rows->count == rows->room)
         rows->starts = g_renew(size_t, rows->starts, rows->room = 2 * rows->room + 16);
     size_t start = rows->starts[rows->count++] = rows->cells->len;
@@ -25,7 +25,7 @@ static void on_cell(void *text, size_t length, void *data)
 
 static void on_row(int terminator, void *data)
 {
-    NsRows *rows = data;
+    NsCsv *rows = data;
     if (rows->filled && !rows->ended)
         rows->ended = !rows->take(rows);
     rows->cells->len = rows->count = rows->filled = 0;
@@ -38,7 +38,7 @@ static int is_space(unsigned char character)
     return character == ' ';
 }
 
-bool ns_rows_scan(NsRows *rows, const char *text, size_t most_lines)
+bool ns_csv_scan(NsCsv *rows, const char *text, size_t most_lines)
 {
     g_autoptr(GString) cells = rows->cells = g_string_new(NULL);
     struct csv_parser parser;
@@ -46,8 +46,6 @@ bool ns_rows_scan(NsRows *rows, const char *text, size_t most_lines)
     csv_set_delim(&parser, (unsigned char)rows->separator);
     csv_set_space_func(&parser, is_space);
     csv_set_blk_size(&parser, 1 << 16);
-    if (rows->unquoted)
-        csv_set_quote(&parser, '\0');
     rows->row_line = 1;
     rows->row_start = text;
     for (const char *next; *text && !rows->ended && rows->line < most_lines; text = next) {
@@ -63,25 +61,25 @@ bool ns_rows_scan(NsRows *rows, const char *text, size_t most_lines)
     return closed || rows->ended;
 }
 
-void ns_rows_copy(const NsRows *rows, GPtrArray *header)
+void ns_csv_copy(const NsCsv *rows, GPtrArray *header)
 {
     g_ptr_array_set_size(header, 0);
     for (size_t index = 0; index < rows->filled; index++)
-        g_ptr_array_add(header, g_strdup(ns_rows_cell(rows, index)));
+        g_ptr_array_add(header, g_strdup(ns_csv_cell(rows, index)));
 }
 
-bool ns_rows_repeat_header(const NsRows *rows, const GPtrArray *header)
+bool ns_csv_repeats_header(const NsCsv *rows, const GPtrArray *header)
 {
     if (rows->filled != header->len || rows->filled < 2)
         return false;
     for (size_t index = 0; index < rows->filled; index++)
-        if (!g_str_equal(ns_rows_cell(rows, index), g_ptr_array_index(header, index)))
+        if (!g_str_equal(ns_csv_cell(rows, index), g_ptr_array_index(header, index)))
             return false;
     return true;
 }
 
 /* A stray quote is harmless within a line, but one that runs on to a later line has swallowed rows. */
-static bool has_run_on(const NsRows *rows)
+static bool has_run_on(const NsCsv *rows)
 {
     if (rows->line == rows->row_line)
         return false;
@@ -99,8 +97,8 @@ bool ns_fail_open_quote(const char *path, size_t line, GError **error)
     return ns_fail_at(error, path, line, "a quote is opened and not closed at the end of its value");
 }
 
-bool ns_rows_check(const NsRows *rows, const char *path, const GPtrArray *header, size_t header_line,
-                   GError **error)
+bool ns_csv_check(const NsCsv *rows, const char *path, const GPtrArray *header, size_t header_line,
+                  GError **error)
 {
     if (has_run_on(rows))
         return ns_fail_open_quote(path, rows->row_line, error);

@@ -6,14 +6,13 @@
 #define NS_SEPARATORS ",;\t|"
 #define NS_HEADER_WITHIN 50 /* lines: how far down a title may push the header */
 
-typedef struct NsRows NsRows;
+typedef struct NsCsv NsCsv;
 
-/* Set the first three or four members, and zero the rest. */
-struct NsRows {
-    bool (*take)(NsRows *rows); /* gets each row that is not empty; false ends the scan */
+/* Set the first three members, and zero the rest. */
+struct NsCsv {
+    bool (*take)(NsCsv *rows); /* gets each row that is not empty; false ends the scan */
     void *owner;
     char separator;
-    bool unquoted; /* a quote is a character like any other */
 
     size_t count;  /* cells in the row */
     size_t filled; /* cells up to the last that is not empty */
@@ -27,22 +26,22 @@ struct NsRows {
 };
 
 /* False if a quote is left open, in the row at row_line. */
-bool ns_rows_scan(NsRows *rows, const char *text, size_t most_lines);
+bool ns_csv_scan(NsCsv *rows, const char *text, size_t most_lines);
 
 /* Without the spaces around it; "" past the end of the row. */
-static inline const char *ns_rows_cell(const NsRows *rows, size_t index)
+static inline const char *ns_csv_cell(const NsCsv *rows, size_t index)
 {
     return index < rows->count ? rows->cells->str + rows->starts[index] : "";
 }
 
 /* Replaces the array's texts with the row's cells. */
-void ns_rows_copy(const NsRows *rows, GPtrArray *header);
+void ns_csv_copy(const NsCsv *rows, GPtrArray *header);
 
-bool ns_rows_repeat_header(const NsRows *rows, const GPtrArray *header);
+bool ns_csv_repeats_header(const NsCsv *rows, const GPtrArray *header);
 
 /* Refuses a row that has swallowed others through a stray quote, or has more values than the header. */
-bool ns_rows_check(const NsRows *rows, const char *path, const GPtrArray *header, size_t header_line,
-                   GError **error);
+bool ns_csv_check(const NsCsv *rows, const char *path, const GPtrArray *header, size_t header_line,
+                  GError **error);
 
 bool ns_fail_open_quote(const char *path, size_t line, GError **error);
 
