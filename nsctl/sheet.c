@@ -13,6 +13,9 @@ typedef struct {
     GArray *used; /* size_t: the cell of each column that the command uses */
     NsSheet *sheet;
     GError *error;
+    uint64_t unit_columns; /* bits: a word in a first row that has no number, and only numbers below it */
+    size_t first_line;
+    size_t total_line; /* of the last row, if it starts as one of totals does */
 } Reading;
 
 static bool consider_header(NsCsv *rows)
@@ -72,6 +75,43 @@ static bool choose_columns(Reading *reading, GError **error)
     return true;
 }
 
+static bool is_number(const char *text)
+{
+    return g_ascii_isdigit(text[*text == '-']);
+}
+
+/* Rows of units and of totals cannot be told from data for sure, so they are run, with a warning. */
+static void watch_for_labels(Reading *reading, const NsCsv *rows)
+{
+    uint64_t numbers = 0;
+    uint64_t words = 0;
+    for (size_t index = 0; index < MIN(rows->filled, 64); index++) {
+        const char *cell = ns_csv_cell(rows, index);
+        numbers |= (uint64_t)is_number(cell) << index;
+        words |= (uint64_t)(*cell != '\0') << index;
+    }
+    if (reading->sheet->rows) {
+        reading->unit_columns &= numbers;
+    } else {
+        reading->first_line = rows->row_line;
+        reading->unit_columns = numbers ? 0 : words;
+    }
+    const char *label = ns_csv_cell(rows, 0);
+    bool total = !g_ascii_strcasecmp(label, "total") || !g_ascii_strcasecmp(label, "totals") ||
+                 !g_ascii_strcasecmp(label, "grand total");
+    reading->total_line = total ? rows->row_line : 0;
+}
+
+static void warn_of_labels(const Reading *reading)
+{
+    if (reading->unit_columns && reading->sheet->rows > 2)
+        ns_say("%s, line %zu looks like a row of units, but is run like the others", reading->path,
+               reading->first_line);
+    if (reading->total_line && reading->sheet->rows > 1)
+        ns_say("%s, line %zu looks like a row of totals, but is run like the others", reading->path,
+               reading->total_line);
+}
+
 static bool take_row(NsCsv *rows)
 {
     Reading *reading = rows->owner;
@@ -89,6 +129,7 @@ static bool take_row(NsCsv *rows)
             return ns_fail_long_value(reading->path, rows->row_line, &reading->error);
         ns_texts_add(reading->sheet->table, ns_csv_cell(rows, index));
     }
+    watch_for_labels(reading, rows);
     reading->sheet->rows++;
     return true;
 }
@@ -112,6 +153,7 @@ static bool read_rows(Reading *reading, const char *text, GError **error)
         g_propagate_error(error, reading->error);
         return false;
     }
+    warn_of_labels(reading);
     return reading->sheet->rows ||
            ns_fail(error, NS_ERROR_USAGE, "%s has no rows below its header, so there is nothing to run",
                    reading->path);
