@@ -71,6 +71,11 @@ size_t ns_line_length(const char *text, const char **next)
     return length;
 }
 
+bool ns_line_is_remark(const char *line)
+{
+    return *line == '#' || strncmp(line, "```", 3) == 0;
+}
+
 bool ns_fail_at(GError **error, const char *path, size_t line, const char *format, ...)
 {
     va_list arguments;

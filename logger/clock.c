@@ -146,7 +146,11 @@ bool ns_clock_time(NsClock *clock, const char *text, double *time, GError **erro
     double day = 0;
     if (!ns_split_date(text, &date))
         return parse_rare_iso(clock, text, time) ||
-               refuse(text, "is not a time such as 2024-01-31T10:00:00Z or 1706695200.5", error);
+               refuse(text,
+                      has_match("^\\d{1,3}(\\D{1,3}\\d{3})+([.,]\\d+)?$", text)
+                          ? "has marks between its thousands; save the numbers without them"
+                          : "is not a time such as 2024-01-31T10:00:00Z or 1706695200.5",
+                      error);
     if (!find_day(clock, text, &date, &day, error))
         return false;
     double wall = day + date.seconds;

@@ -18,11 +18,16 @@ struct NsEntries {
     bool binary, events, faults;
 };
 
-NsEntries *ns_entries_new(NsLog *log, const GPtrArray *header, NsCell *cell, GError **error)
+NsEntries *ns_entries_new(NsLog *log, NsCell *cell)
 {
-    g_autoptr(NsEntries) entries = g_new(NsEntries, 1);
+    NsEntries *entries = g_new(NsEntries, 1);
     *entries = (NsEntries){ log, cell, .joined = g_string_new(NULL) };
-    return ns_columns_choose(log, header, entries->places, error) ? g_steal_pointer(&entries) : NULL;
+    return entries;
+}
+
+bool ns_entries_set_header(NsEntries *entries, const GPtrArray *header, GError **error)
+{
+    return ns_columns_choose(entries->log, header, entries->places, error);
 }
 
 void ns_entries_free(NsEntries *entries)
@@ -63,6 +68,8 @@ static bool read_state(NsEntries *entries, const void *row, NsStateWord *state, 
         *state = ns_state_named(options, value(entries, row, NS_COLUMN_STATE));
     if (state->cause == NS_CAUSES) {
         g_autofree char *start = g_strndup(value(entries, row, NS_COLUMN_STATE), 80);
+        if (!*start)
+            return ns_log_fail(entries->log, error, "the row has no state");
         g_autofree char *shown = ns_quote(start);
         return ns_log_fail(entries->log, error,
                            "the state %s is neither up nor down; --up-states and --down-states add words",
@@ -76,7 +83,8 @@ static bool read_state(NsEntries *entries, const void *row, NsStateWord *state, 
     NsCause cause = g_ascii_strcasecmp(word, "unknown") ? ns_state_named(options, word).cause : NS_CAUSE_NONE;
     if (cause == NS_CAUSES)
         entries->odd_causes += state->cause == NS_CAUSE_LOST;
-    else if (state->cause == NS_CAUSE_NONE ? cause == NS_CAUSE_LINK : cause != NS_CAUSE_NONE)
+    else if (state->cause == NS_CAUSE_NONE ? cause == NS_CAUSE_LINK
+                                           : cause != NS_CAUSE_NONE && cause != NS_CAUSE_LOST)
         state->cause = cause;
     return true;
 }
@@ -187,6 +195,9 @@ bool ns_entries_finish(NsEntries *entries, GError **error)
         ns_history_note(
             log->history,
             "1 and true are taken as up, 0 and false as down; --up-states and --down-states change that.");
+    if (log->lists_up_spells)
+        ns_history_note(log->history,
+                        "Some spells are up, so a time that no row covers is taken as unobserved.");
     ns_log_count(log, entries->nameless, "Rows left out because a part of the node's name is empty");
     ns_log_count(log, entries->open, "Spells with no end, taken as still open");
     ns_log_count(log, entries->odd_causes, "Outages with a cause in the log's own words, taken as failures");

@@ -3,14 +3,17 @@
 
 #include "logger/columns.h"
 
-/* A row's text in one column; "" if it has none there. */
+/* A row's text in one column; "" if it has none there. It need last only until the next call. */
 typedef const char *NsCell(const void *row, size_t index);
 
 typedef struct NsEntries NsEntries;
 
-NsEntries *ns_entries_new(NsLog *log, const GPtrArray *header, NsCell *cell, GError **error);
+NsEntries *ns_entries_new(NsLog *log, NsCell *cell);
 void ns_entries_free(NsEntries *entries);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NsEntries, ns_entries_free)
+
+/* Before the first row, and again if columns are added. */
+bool ns_entries_set_header(NsEntries *entries, const GPtrArray *header, GError **error);
 
 /* The log's `line` must be the row's. */
 bool ns_entries_take(NsEntries *entries, const void *row, GError **error);

@@ -18,7 +18,7 @@ bool ns_format_each_line(NsLog *log, NsTakeLine *take, void *data, GError **erro
         log->line++;
         size_t length = ns_line_length(at, &next);
         char *text = g_strstrip(g_string_append_len(g_string_truncate(line, 0), at, (gssize)length)->str);
-        if (*text && *text != '#' && !take(data, text, error))
+        if (*text && !ns_line_is_remark(text) && !take(data, text, error))
             return false;
     }
     return true;

@@ -18,7 +18,7 @@ extern const NsFormat ns_format_wtmp, ns_format_json, ns_format_slurm, ns_format
 /* Whether one of the first lines matches the regular expression. */
 bool ns_format_starts_with(const NsLog *log, const char *pattern);
 
-/* Calls back with each line that is neither blank nor a # comment, without the spaces around it, and with
+/* Calls back with each line that is neither blank nor a remark, without the spaces around it, and with
  * the log's `line` set. The callee may change the text. */
 typedef bool NsTakeLine(void *data, char *line, GError **error);
 bool ns_format_each_line(NsLog *log, NsTakeLine *take, void *data, GError **error);

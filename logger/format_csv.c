@@ -1,5 +1,6 @@
 /* CSV of events or of spells. The header is the row, under whichever separator, that names the most. */
 #include "common/csv.h"
+#include "common/text.h"
 #include "logger/entries.h"
 #include "logger/format.h"
 #include "logger/states.h"
@@ -59,7 +60,7 @@ static const char *cell(const void *row, size_t index)
 static bool take_row(NsCsv *rows)
 {
     Reading *reading = rows->owner;
-    bool comment = rows->filled == 1 && *ns_csv_cell(rows, 0) == '#';
+    bool comment = rows->filled == 1 && ns_line_is_remark(ns_csv_cell(rows, 0));
     if (rows->row_line <= reading->line || comment || ns_csv_repeats_header(rows, reading->header))
         return true;
     reading->log->line = rows->row_line;
@@ -79,9 +80,10 @@ static bool read_log(NsLog *log, GError **error)
             header->len
                 ? "this is neither a table such as node,time,state nor another format that --from names"
                 : "it is empty");
+    ns_log_count(log, reading.line ? reading.line - 1 : 0, "Lines above the header, which are left out");
     log->line = reading.line;
-    g_autoptr(NsEntries) entries = reading.entries = ns_entries_new(log, header, cell, error);
-    if (!entries)
+    g_autoptr(NsEntries) entries = reading.entries = ns_entries_new(log, cell);
+    if (!ns_entries_set_header(entries, header, error))
         return false;
     NsCsv rows = { take_row, &reading, reading.separator };
     bool closed = ns_csv_scan(&rows, ns_log_text(log), SIZE_MAX);

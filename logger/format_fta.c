@@ -1,8 +1,10 @@
 /* The table event_trace of the Failure Trace Archive (Kondo et al. 2010): spells of type 1, up, and 0, down.
  */
+#include "common/text.h"
 #include "logger/format.h"
 
 #define MOST_COLUMNS 32
+#define PUNCTUATION ",;\"" /* of a table that has been through a spreadsheet */
 
 enum {
     NODE,
@@ -17,16 +19,17 @@ static const char *const names[NEEDED][3] = {
     { "node_id" }, { "event_type" }, { "event_start_time" }, { "event_stop_time", "event_end_time" }
 };
 
-#define HEADER "^[# \\t]*event_id[ \\t]+\\w.*\\bevent_start_time\\b.*"
-
 typedef struct {
     NsLog *log;
     size_t at[NEEDED], width;
+    size_t header_line;
 } Reading;
 
 static size_t split(char *line, const char **words)
 {
     size_t count = 0;
+    if (strpbrk(line, PUNCTUATION))
+        g_strdelimit(line, PUNCTUATION, ' ');
     while (count < MOST_COLUMNS && (words[count] = ns_format_word(&line)))
         count++;
     return count;
@@ -36,6 +39,8 @@ static bool read_header(Reading *reading, GError **error)
 {
     const char *start = strstr(ns_log_text(reading->log), "event_id");
     g_autofree char *line = start ? g_strndup(start, strcspn(start, "\r\n")) : g_strdup("");
+    for (const char *at = ns_log_text(reading->log); start && at <= start; ns_line_length(at, &at))
+        reading->header_line++;
     const char *words[MOST_COLUMNS];
     reading->width = split(line, words);
     for (size_t column = 0; column < NEEDED; column++) {
@@ -53,10 +58,12 @@ static bool take_line(void *data, char *line, GError **error)
 {
     Reading *reading = data;
     NsLog *log = reading->log;
-    if (g_str_has_prefix(line, "event_id"))
+    if (log->line <= reading->header_line || g_str_has_prefix(line, "event_id"))
         return true;
     const char *words[MOST_COLUMNS];
     size_t count = split(line, words);
+    if (!count)
+        return true;
     if (count != reading->width)
         return ns_log_fail(log, error, "%zu values, but the header has %zu", count, reading->width);
     const char *type = words[reading->at[TYPE]];
@@ -81,7 +88,7 @@ static bool read_log(NsLog *log, GError **error)
 
 static bool recognise(const NsLog *log)
 {
-    return ns_format_starts_with(log, HEADER);
+    return ns_format_starts_with(log, "^\\W*event_id\\b.*\\bevent_start_time\\b");
 }
 
 const NsFormat ns_format_fta = { "fta", recognise, read_log };

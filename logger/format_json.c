@@ -1,8 +1,9 @@
-/* A JSON list of objects, or one object a line. The first one's keys are the columns. */
+/* A JSON list of objects, or one object a line. Their keys are the columns. */
 #include "common/json.h"
 #include "logger/entries.h"
 #include "logger/format.h"
 
+#define MOST_KEYS 256
 #define SPACE " \t\r\n"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_tokener, json_tokener_free)
@@ -10,13 +11,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_tokener, json_tokener_free)
 typedef struct {
     const GPtrArray *header;
     json_object *object;
+    GString *cell;
 } Row;
 
 static const char *cell(const void *data, size_t index)
 {
     const Row *row = data;
     const char *text = json_object_get_string(json_object_object_get(row->object, row->header->pdata[index]));
-    return text ? text : "";
+    return g_strstrip(g_string_assign(row->cell, text ? text : "")->str);
 }
 
 static const char *advance(NsLog *log, const char *at, size_t length)
@@ -26,20 +28,25 @@ static const char *advance(NsLog *log, const char *at, size_t length)
     return at;
 }
 
-static void copy_keys(json_object *object, GPtrArray *header)
+/* Whether the object has keys that none before it had. */
+static bool add_keys(json_object *object, GPtrArray *header)
 {
+    guint known = header->len;
+    struct json_object_iterator key = json_object_iter_begin(object);
     struct json_object_iterator end = json_object_iter_end(object);
-    for (struct json_object_iterator key = json_object_iter_begin(object);
-         !json_object_iter_equal(&key, &end); json_object_iter_next(&key))
-        g_ptr_array_add(header, g_strdup(json_object_iter_peek_name(&key)));
+    for (; header->len < MOST_KEYS && !json_object_iter_equal(&key, &end); json_object_iter_next(&key))
+        if (!g_ptr_array_find_with_equal_func(header, json_object_iter_peek_name(&key), g_str_equal, NULL))
+            g_ptr_array_add(header, g_strdup(json_object_iter_peek_name(&key)));
+    return header->len > known;
 }
 
-/* The objects are parsed one by one: a tree of the whole list would take 20 times the file's size. */
+/* The objects are parsed one by one: a tree of the whole list would be many times the file's size. */
 static bool read_log(NsLog *log, GError **error)
 {
     g_autoptr(json_tokener) tokener = json_tokener_new();
     g_autoptr(GPtrArray) header = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(NsEntries) entries = NULL;
+    g_autoptr(NsEntries) entries = ns_entries_new(log, cell);
+    g_autoptr(GString) text = g_string_new(NULL);
     const char *at = ns_log_text(log);
     const char *end = at + log->content.size;
     log->line = 1;
@@ -55,18 +62,16 @@ static bool read_log(NsLog *log, GError **error)
             return ns_log_fail(log, error, "not JSON: %s",
                                json_tokener_error_desc(json_tokener_get_error(tokener)));
         }
-        if (!entries) {
-            copy_keys(object, header);
-            entries = ns_entries_new(log, header, cell, error);
-        }
-        if (!entries || !ns_entries_take(entries, &(Row){ header, object }, error))
+        bool renew = add_keys(object, header) || !header->len;
+        if ((renew && !ns_entries_set_header(entries, header, error)) ||
+            !ns_entries_take(entries, &(Row){ header, object, text }, error))
             return false;
         advance(log, start, (size_t)(at - start));
     }
     if (listed ? *at != ']' || at[1 + strspn(at + 1, SPACE)] : *at)
         return ns_log_fail(log, error, "%s",
                            *at ? "this is not a JSON list of objects" : "the JSON list is cut short");
-    return !entries || ns_entries_finish(entries, error);
+    return ns_entries_finish(entries, error);
 }
 
 static bool recognise(const NsLog *log)

@@ -8,10 +8,10 @@ static const struct {
     const char *name;
     int hours;
 } abbreviations[] = {
-    { "Z", 0 },    { "UTC", 0 },   { "GMT", 0 },   { "WET", 0 },   { "WEST", 1 },  { "CET", 1 },
-    { "CEST", 2 }, { "EET", 2 },   { "EEST", 3 },  { "MSK", 3 },   { "JST", 9 },   { "KST", 9 },
-    { "HKT", 8 },  { "AEST", 10 }, { "AEDT", 11 }, { "NZST", 12 }, { "NZDT", 13 }, { "EST", -5 },
-    { "EDT", -4 }, { "MST", -7 },  { "MDT", -6 },  { "PDT", -7 },
+    { "Z", 0 },     { "UTC", 0 },   { "GMT", 0 },   { "WET", 0 },   { "WEST", 1 }, { "CET", 1 },
+    { "CEST", 2 },  { "EET", 2 },   { "EEST", 3 },  { "JST", 9 },   { "KST", 9 },  { "HKT", 8 },
+    { "AEST", 10 }, { "AEDT", 11 }, { "NZST", 12 }, { "NZDT", 13 }, { "EST", -5 }, { "EDT", -4 },
+    { "MST", -7 },  { "MDT", -6 },  { "PDT", -7 },
 };
 
 NsZone *ns_zone_new(const char *name)

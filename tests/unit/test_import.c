@@ -32,6 +32,13 @@ TEST(a_table_may_be_saved_in_many_ways)
         ck_assert_str_eq(IMPORT(texts[i]), "a: up 1.5, lost 9; until 9");
 }
 
+TEST(a_key_that_the_first_object_lacks_is_still_read)
+{
+    ck_assert_str_eq(IMPORT("[{\"node\":\"a\",\"time\":0,\"state\":\" up \"},"
+                            "{\"node\":\"a\",\"time\":5,\"state\":\"down\",\"cause\":\"drained\"}]"),
+                     "a: up 0, drained 5; until 5");
+}
+
 TEST(every_cause_reads_back)
 {
     for (NsCause cause = 1; cause < NS_CAUSES; cause++) {
@@ -82,6 +89,14 @@ TEST(outages_that_overlap_are_one_and_those_of_no_length_count)
     ck_assert_str_eq(IMPORT(EVENTS "a,1,fault_start\na,2,fault_start\na,3,fault_end\na,4,fault_end\n",
                             .observed_from = "0"),
                      "a: up 0, lost 1, up 4; until 4");
+}
+
+TEST(a_table_with_up_spells_observes_nothing_else)
+{
+    const char *text = "node,start,end,state\na,0,5,up\na,5,6,down\na,8,9,up\n";
+    ck_assert_str_eq(IMPORT(text), "a: up 0, lost 5, unobserved 6, up 8, unobserved 9; until 9");
+    ck_assert_str_eq(IMPORT(text, .columns[NS_COLUMN_STATE] = ""),
+                     "a: up 0, lost 0, up 6, lost 8, up 9; until 9");
 }
 
 TEST(an_outage_may_have_a_length_for_an_end)
