@@ -24,9 +24,8 @@ TEST(a_table_may_be_saved_in_many_ways)
         "Uptime, by node\n\nHost Name\ttime\tstatus\tx\na\t1.5\tonline\t\na\t9\toffline\t\n",
         "# node,time,state\n\"a\", 1.5, 1\n# a remark\na, 9, 0",
         "a,1.5,up\na,9,down\n",
-        "[{\"node\": \"a\", \"time\": 1.5, \"state\": \"up\"},\n {\"state\": \"down\", \"node\": \"a\", "
-        "\"time\": 9}]\n",
-        "{\"node\": \"a\", \"time\": 1.5, \"state\": true}\n{\"node\": \"a\", \"time\": 9, \"state\": false}",
+        "[{\"node\":\"a\",\"time\":1.5,\"state\":\"up\"},\n{\"state\":\"down\",\"node\":\"a\",\"time\":9}]\n",
+        "{\"node\":\"a\",\"time\":1.5,\"state\":true}\n{\"node\":\"a\",\"time\":9,\"state\":false}",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         ck_assert_str_eq(IMPORT(texts[i]), "a: up 1.5, lost 9; until 9");
