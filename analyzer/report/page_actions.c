@@ -59,9 +59,10 @@ static const char *explain(NsTable *table, const Action *action)
 {
     const char *often = "";
     if (action->fails_often)
-        often = ns_table_words(
-            table, "%s where its peers would have %s%s", ns_phrase_count(action->failures, "failure").text,
-            ns_phrase_number(round(action->expected * 10) / 10).text, action->still_down ? "; " : "");
+        often = ns_table_words(table, "%s where its peers would have %s%s",
+                               ns_phrase_count(action->failures, "failure").text,
+                               action->expected < 0.1 ? "under 0.1" : ns_phrase_number(action->expected).text,
+                               action->still_down ? "; " : "");
     if (!action->still_down)
         return often;
     return ns_table_words(table, "%sstill down after %s", often, ns_phrase_duration(action->down_for).text);
