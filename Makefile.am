@@ -40,14 +40,15 @@ dist_man_MANS = man/nsctl.1 man/nsagent.8 man/nsplannerd.8
 
 # With their folders, so that the links between them hold.
 nobase_dist_doc_DATA = README.md CHANGELOG.md examples/primes.c \
-	docs/architecture.md docs/development.md docs/jobs.md docs/performance.md docs/pools.md
+	docs/architecture.md docs/development.md docs/jobs.md docs/performance.md docs/pools.md \
+	docs/reports.md
 
 noinst_PROGRAMS = bench/spawn examples/primes
 bench_spawn_SOURCES = bench/spawn.c
 examples_primes_SOURCES = examples/primes.c
 
 EXTRA_DIST = \
-	bench/run bench/cases/dispatch.py bench/cases/large_input.py bench/cases/latency.py \
+	bench/run bench/weibull.R bench/cases/analyze.py bench/cases/dispatch.py bench/cases/large_input.py bench/cases/latency.py \
 	bench/cases/sandbox.py bench/cases/small_inputs.py \
 	scripts/check scripts/check-data scripts/common.sh scripts/lint scripts/packages.txt \
 	scripts/quickstart scripts/setup
@@ -77,7 +78,7 @@ check-data: $(bin_PROGRAMS)
 	NS_BIN="$$PWD/bin" $(srcdir)/scripts/check-data "$(SHARED)"
 
 bench: $(bin_PROGRAMS) $(noinst_PROGRAMS)
-	@$(srcdir)/bench/run --build . $(BENCH_FLAGS)
+	@SHARED="$(SHARED)" $(srcdir)/bench/run --build . $(BENCH_FLAGS)
 
 print-lint-flags:
 	@echo -std=c17 -D_GNU_SOURCE '-DPACKAGE_VERSION="$(PACKAGE_VERSION)"' $(LIBRARY_CFLAGS) $(CHECK_CFLAGS)

@@ -1,3 +1,4 @@
 EXTRA_DIST += \
 	tests/data/case.py \
+	tests/data/check_estimates.py tests/data/estimates.R \
 	tests/data/check_csv.py

@@ -7,6 +7,7 @@ EXTRA_DIST += \
 	tests/system/harness/scratch.py \
 	tests/system/harness/tasks.py \
 	tests/system/harness/terminal.py \
+	tests/system/test_analyze.py \
 	tests/system/test_arguments.py \
 	tests/system/test_commands.py \
 	tests/system/test_failures.py \
