@@ -2,12 +2,11 @@
  * bursts, is tested against independent Poisson failures, with Bonferroni's bound on false alarms. */
 #include "analyzer/outages.h"
 
+#include "analyzer/peers.h"
 #include "analyzer/survival.h"
 
-#include <gsl/gsl_cdf.h>
 #include <math.h>
 
-#define FALSE_ALARMS 0.05
 #define NEARLY_ALL 0.8
 #define LEAST_NODES 3
 #define LEAST_EXCESS 3 /* times the number expected, so that a large pool's busy hours are no outages */
@@ -102,11 +101,9 @@ static void choose_scales(Search *search)
     search->window = fmax(search->link, down > 0 ? fmin(quantile(gaps, 0.1), down) : quantile(gaps, 0.1));
 }
 
-/* Whether a Poisson count with this mean is too unlikely to be as high as this in any of the trials. */
 static bool is_excess(guint count, double mean, double trials)
 {
-    return count > 0 && count >= LEAST_EXCESS * mean &&
-           gsl_cdf_gamma_P(mean, count, 1) * trials <= FALSE_ALARMS;
+    return count >= LEAST_EXCESS * mean && ns_is_beyond_chance(count, mean, trials);
 }
 
 static void note_pairs(Search *search, const Failure *burst, guint count)

@@ -66,3 +66,9 @@ double ns_discovery_threshold(const double *p_values, guint count)
             return g_array_index(small, double, rank - 1);
     return -1;
 }
+
+/* By Bonferroni's bound. The upper tail of a Poisson distribution is the lower one of a gamma. */
+bool ns_is_beyond_chance(uint64_t count, double mean, double trials)
+{
+    return (double)count > mean && gsl_cdf_gamma_P(mean, (double)count, 1) * trials <= FALSE_DISCOVERIES;
+}

@@ -29,3 +29,7 @@ double ns_excess_p_value(NsExposure node, NsExposure others);
 /* The largest p-value that counts as a finding, or -1, such that 5% of findings at most are expected to be
  * false. With nothing to find, 5% of pools at most get a finding, however many nodes they have. */
 double ns_discovery_threshold(const double *p_values, guint count);
+
+/* Whether a Poisson count with this mean would be so high, in any of the trials, one time in twenty at most.
+ */
+bool ns_is_beyond_chance(uint64_t count, double mean, double trials);

@@ -54,3 +54,24 @@ void ns_week_count(const NsHistory *history, GTimeZone *zone, NsExposure hours[N
         hours[hour].time = fmax(hours[hour].time + whole * HOUR, 0);
     }
 }
+
+int ns_week_worst(const NsExposure hours[NS_WEEK_HOURS])
+{
+    NsExposure all = { 0 };
+    for (int hour = 0; hour < NS_WEEK_HOURS; hour++) {
+        all.events += hours[hour].events;
+        all.time += hours[hour].time;
+    }
+    int worst = -1;
+    double highest = 0;
+    for (int hour = 0; hour < NS_WEEK_HOURS; hour++) {
+        double rate = (double)hours[hour].events / hours[hour].time;
+        double expected = (double)all.events * hours[hour].time / all.time;
+        if (isfinite(rate) && rate > highest &&
+            ns_is_beyond_chance(hours[hour].events, expected, NS_WEEK_HOURS)) {
+            worst = hour;
+            highest = rate;
+        }
+    }
+    return worst;
+}

@@ -7,3 +7,6 @@
 
 /* Failures and uptime in each hour of the zone's week, which starts on Monday. */
 void ns_week_count(const NsHistory *history, GTimeZone *zone, NsExposure hours[NS_WEEK_HOURS]);
+
+/* The hour with the highest rate, among those with more failures than chance explains; or -1. */
+int ns_week_worst(const NsExposure hours[NS_WEEK_HOURS]);

@@ -100,19 +100,19 @@ static void draw_panel(GString *html, const NsTable *table, NsSpellKind kind, do
     bool up = kind == NS_SPELL_UP;
     Curve pool = find_curve(table, NULL, kind);
     Panel panel = { { up ? 44 : 590, 30, 470, 240 } };
-    panel.most = pool.count ? pool.points[pool.count - 1]->step.length : 0;
-    if (panel.most <= 0)
-        return;
     guint first = 0;
-    while (pool.points[first]->step.length <= 0)
+    while (first < pool.count && pool.points[first]->step.length <= 0)
         first++;
+    if (first >= pool.count)
+        return;
+    panel.most = pool.points[pool.count - 1]->step.length;
     panel.least = CLAMP(pool.points[first]->step.length / 2, panel.most / WIDEST_RANGE, panel.most / 100);
     ns_svg_text(html, panel.plot.left, 10, "start",
                 up ? "Share of up spells that last longer than this"
                    : "Share of down spells that last longer");
     draw_axis(html, &panel);
     draw_band(html, &panel, pool);
-    for (guint i = 0; i < sites->len; i++)
+    for (guint i = 0; i < sites->len && i < MOST_SITES; i++)
         draw_steps(html, &panel, find_curve(table, g_ptr_array_index(sites, i), kind), colours[MODELS + i],
                    1);
     draw_model(html, &panel, 1, mean, NS_GREY);

@@ -60,20 +60,12 @@ static Paint paint_of(const Column *column)
     return column->filled[ANNOUNCED] > column->filled[UP] ? ANNOUNCED : UP;
 }
 
-static void draw_label(GString *html, const char *name, double y)
-{
-    g_autofree char *whole = ns_phrase_name(name);
-    glong excess = g_utf8_strlen(whole, -1) - LONGEST_LABEL;
-    g_autofree char *cut =
-        excess > 0 ? g_strconcat("\u2026", g_utf8_offset_to_pointer(whole, excess), NULL) : NULL;
-    ns_svg_text(html, LEFT - 6, y, "end", cut ? cut : whole);
-}
-
 static void draw_node(GString *html, const NsDocument *document, const NsRecord *node, double y)
 {
     Column columns[COLUMNS] = { 0 };
     add_timeline(columns, document, node->timeline);
-    draw_label(html, node->name, y);
+    g_autofree char *label = ns_phrase_name_within(node->name, LONGEST_LABEL);
+    ns_svg_text(html, LEFT - 6, y, "end", label);
     for (Paint paint = 0; paint < BLANK; paint++) {
         g_autoptr(GString) path = g_string_new(NULL);
         for (int x = 0, end = 0; x < COLUMNS; x = ++end) {

@@ -7,7 +7,7 @@
 /* What all three have. Only the pool has room to show people the figures that are marked DETAIL. */
 /* clang-format off */
 #define ESTIMATES(DETAIL) \
-    { "cpus", DETAIL("Cores"), NS_AS_COUNT, AT(cpus), NS_FIELD_RARE }, \
+    { "cpus", DETAIL("Cores"), NS_AS_COUNT, AT(cpus), NS_FIELD_NONZERO }, \
     { "failures", "Failures", NS_AS_COUNT, AT(whole.failures) }, \
     { "repairs", NULL, NS_AS_COUNT, AT(whole.repairs) }, \
     { "uptime", NULL, NS_AS_DURATION, AT(whole.uptime) }, \

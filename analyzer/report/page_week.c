@@ -31,16 +31,9 @@ static const NsField fields[] = {
     { NULL },
 };
 
-/* NULL if the history is too short or too quiet to have a week. */
-static const Hour *worst_hour(const NsDocument *document, const NsTable *table)
+static bool has_week(const NsDocument *document)
 {
-    const Hour *worst = NULL;
-    for (guint i = 0; document->until - document->first >= DAY && i < table->rows->len; i++) {
-        const Hour *hour = g_ptr_array_index(table->rows, i);
-        if (isfinite(hour->lambda) && hour->lambda > (worst ? worst->lambda : 0))
-            worst = hour;
-    }
-    return worst;
+    return document->until - document->first >= DAY && document->pool.whole.failures;
 }
 
 static void draw_hour(GString *html, const Hour *hour, int y, double most)
@@ -57,8 +50,12 @@ static void draw_hour(GString *html, const Hour *hour, int y, double most)
 
 static void draw(GString *html, const NsDocument *document, const NsTable *table)
 {
-    const Hour *worst = worst_hour(document, table);
-    if (!worst)
+    double highest = 0;
+    for (int i = 0; i < NS_WEEK_HOURS; i++) {
+        const Hour *hour = g_ptr_array_index(table->rows, i);
+        highest = isfinite(hour->lambda) ? fmax(highest, hour->lambda) : highest;
+    }
+    if (!has_week(document) || highest == 0)
         return;
     ns_svg_open(html, 8 * CELL_HEIGHT, "Failure rates by the hour of the week");
     for (int i = 0; i < NS_WEEK_HOURS; i++) {
@@ -71,10 +68,10 @@ static void draw(GString *html, const NsDocument *document, const NsTable *table
         if (hour->hour == 0)
             ns_svg_text(html, 0, y + CELL_HEIGHT / 2.0, "start", hour->day);
         if (isfinite(hour->lambda))
-            draw_hour(html, hour, y, worst->lambda);
+            draw_hour(html, hour, y, highest);
     }
     ns_svg_close(html);
-    g_autofree char *most = g_strconcat("a failure rate of ", ns_phrase_rate(worst->lambda).text, NULL);
+    g_autofree char *most = g_strconcat("a failure rate of ", ns_phrase_rate(highest, highest).text, NULL);
     ns_svg_legend(html, (const char *[]){ "var(--card)", NS_RED }, (const char *[]){ "no failures", most },
                   2);
 }
@@ -89,12 +86,17 @@ void ns_page_week(NsDocument *document)
         Hour hour = { days[i / 24], i % 24, hours[i], (double)hours[i].events / hours[i].time };
         ns_table_add(table, &hour, sizeof hour);
     }
-    const Hour *worst = worst_hour(document, table);
-    if (!worst)
+    if (!has_week(document))
         return;
-    ns_table_say(table, "The worst hour starts on %s at %02d:00, with %s: %s times the mean rate.",
-                 worst->day, (int)worst->hour, ns_phrase_count(worst->exposure.events, "failure").text,
-                 ns_phrase_number(worst->lambda / document->pool.estimate.lambda.value).text);
+    int worst = ns_week_worst(hours);
+    if (worst < 0)
+        ns_table_say(table, "No hour of the week has more failures than chance explains.");
+    else
+        ns_table_say(table, "The worst hour starts on %s at %02d:00, with %s: %s times the mean rate.",
+                     days[worst / 24], worst % 24, ns_phrase_count(hours[worst].events, "failure").text,
+                     ns_phrase_number((double)hours[worst].events / hours[worst].time /
+                                      document->pool.estimate.lambda.value)
+                         .text);
     if (fabs(document->first) < UNDATED)
         ns_table_say(table, "This log seems to have no dates, so its days and hours may be shifted.");
 }

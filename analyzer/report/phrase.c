@@ -49,9 +49,9 @@ NsShortText ns_phrase_duration(double seconds)
     return phrase("%s %s", ns_phrase_number(seconds / units[unit].seconds).text, units[unit].name);
 }
 
-NsShortText ns_phrase_rate(double per_second)
+NsShortText ns_phrase_rate(double per_second, double like)
 {
-    size_t unit = unit_for(1 / per_second);
+    size_t unit = unit_for(fmax(1 / like, 1));
     return phrase("%s/%s", ns_phrase_number(per_second * units[unit].seconds).text, units[unit].name);
 }
 
@@ -64,7 +64,9 @@ NsShortText ns_phrase_time(double time)
 
 NsShortText ns_phrase_core_time(double core_seconds)
 {
-    bool hours = core_seconds >= 360 || core_seconds == 0;
+    if (core_seconds == 0)
+        return phrase("0");
+    bool hours = core_seconds >= 360;
     return phrase("%s core-%s", ns_phrase_number(core_seconds / (hours ? 3600 : 1)).text, hours ? "h" : "s");
 }
 
@@ -86,20 +88,33 @@ NsShortText ns_phrase_count(uint64_t count, const char *noun)
     return phrase("%s %s%s", ns_count_text(count).text, noun, ns_plural(count));
 }
 
+char *ns_phrase_range(NsShortText low, NsShortText high)
+{
+    char *unit = strpbrk(low.text, " /%");
+    if (unit && g_strcmp0(unit, strpbrk(high.text, " /%")) == 0)
+        *unit = '\0';
+    return g_strconcat(low.text, " to ", high.text, NULL);
+}
+
 char *ns_phrase_printable(const char *text)
 {
     return !text || ns_is_printable(text) ? g_strdup(text) : ns_quote(text);
 }
 
 /* The middle goes, since names tend to differ at their ends. */
-char *ns_phrase_name(const char *name)
+char *ns_phrase_name_within(const char *name, glong longest)
 {
     g_autofree char *whole = ns_phrase_printable(name);
     glong length = whole ? g_utf8_strlen(whole, -1) : 0;
-    if (length <= LONGEST_NAME)
+    if (length <= longest)
         return g_steal_pointer(&whole);
-    g_autofree char *start = g_utf8_substring(whole, 0, LONGEST_NAME / 2 - 3);
-    return g_strconcat(start, "...", g_utf8_offset_to_pointer(whole, length - LONGEST_NAME / 2), NULL);
+    g_autofree char *start = g_utf8_substring(whole, 0, longest / 2);
+    return g_strconcat(start, "...", g_utf8_offset_to_pointer(whole, length - longest / 2 + 3), NULL);
+}
+
+char *ns_phrase_name(const char *name)
+{
+    return ns_phrase_name_within(name, LONGEST_NAME);
 }
 
 char *ns_phrase_names(const GPtrArray *names)

@@ -80,7 +80,7 @@ int ns_larger_first(double a, double b)
     return (a < b) - (a > b);
 }
 
-static void add_bound(GArray *fields, NsField field, const char *suffix, size_t offset)
+static void add_bound(GArray *fields, NsField field, const char *suffix, unsigned offset)
 {
     g_autofree char *key = g_strconcat(field.key, suffix, NULL);
     field.key = g_intern_string(key);
@@ -109,6 +109,11 @@ static json_object *names_data(const GPtrArray *names)
     return list;
 }
 
+static bool is_count_known(const NsField *field, const void *row)
+{
+    return MEMBER(uint64_t, field, row) || !(field->flags & NS_FIELD_NONZERO);
+}
+
 json_object *ns_field_data(const NsField *field, const void *row)
 {
     switch (field->type) {
@@ -120,26 +125,34 @@ json_object *ns_field_data(const NsField *field, const void *row)
     case NS_AS_FLAG:
         return json_object_new_boolean(MEMBER(bool, field, row));
     case NS_AS_COUNT:
-        return json_object_new_uint64(MEMBER(uint64_t, field, row));
+        return is_count_known(field, row) ? json_object_new_uint64(MEMBER(uint64_t, field, row)) : NULL;
     default:
         return ns_json_new_real(MEMBER(double, field, row));
     }
 }
 
-static NsShortText number_text(const NsField *field, double number)
+static NsShortText number_text(const NsField *field, const void *row, double number)
 {
-    static NsShortText (*const phrases[])(double) = {
-        [NS_AS_NUMBER] = ns_phrase_number, [NS_AS_DURATION] = ns_phrase_duration,
-        [NS_AS_TIME] = ns_phrase_time,     [NS_AS_CORE_TIME] = ns_phrase_core_time,
-        [NS_AS_RATE] = ns_phrase_rate,     [NS_AS_SHARE] = ns_phrase_share,
-        [NS_AS_CHANGE] = ns_phrase_change,
-    };
-    return phrases[field->type](number);
+    switch (field->type) {
+    case NS_AS_DURATION:
+        return ns_phrase_duration(number);
+    case NS_AS_TIME:
+        return ns_phrase_time(number);
+    case NS_AS_CORE_TIME:
+        return ns_phrase_core_time(number);
+    case NS_AS_RATE:
+        return ns_phrase_rate(number, MEMBER(double, field, row));
+    case NS_AS_SHARE:
+        return ns_phrase_share(number);
+    case NS_AS_CHANGE:
+        return ns_phrase_change(number);
+    default:
+        return ns_phrase_number(number);
+    }
 }
 
 char *ns_field_text(const NsField *field, const void *row)
 {
-    bool rare = field->flags & NS_FIELD_RARE;
     switch (field->type) {
     case NS_AS_NAME:
         return ns_phrase_name(MEMBER(char *, field, row));
@@ -149,13 +162,13 @@ char *ns_field_text(const NsField *field, const void *row)
         return ns_phrase_names(MEMBER(GPtrArray *, field, row));
     case NS_AS_FLAG:
         return g_strdup(MEMBER(bool, field, row) ? "yes" : NULL);
-    case NS_AS_COUNT: {
-        uint64_t count = MEMBER(uint64_t, field, row);
-        return count || !rare ? g_strdup(ns_count_text(count).text) : NULL;
-    }
+    case NS_AS_COUNT:
+        return is_count_known(field, row) ? g_strdup(ns_count_text(MEMBER(uint64_t, field, row)).text) : NULL;
     default: {
         double number = MEMBER(double, field, row);
-        return isfinite(number) && (number != 0 || !rare) ? g_strdup(number_text(field, number).text) : NULL;
+        bool rare = field->flags & NS_FIELD_RARE;
+        return isfinite(number) && (number != 0 || !rare) ? g_strdup(number_text(field, row, number).text)
+                                                          : NULL;
     }
     }
 }
@@ -168,9 +181,9 @@ char *ns_field_range(const NsField *field, const void *row)
     if (!isfinite(interval.low) || isnan(interval.high) || interval.high == 0)
         return NULL;
     if (isinf(interval.high))
-        return interval.low > 0 ? g_strconcat("over ", number_text(field, interval.low).text, NULL) : NULL;
-    return g_strconcat(number_text(field, interval.low).text, " to ", number_text(field, interval.high).text,
-                       NULL);
+        return interval.low > 0 ? g_strconcat("over ", number_text(field, row, interval.low).text, NULL)
+                                : NULL;
+    return ns_phrase_range(number_text(field, row, interval.low), number_text(field, row, interval.high));
 }
 
 static bool is_ever_known(const NsField *field, const GPtrArray *rows)

@@ -27,13 +27,14 @@ enum {
     NS_FIELD_WIDE = 2,     /* a terminal has no room for it */
     NS_FIELD_BRIEF = 4,    /* a terminal has no room for its interval */
     NS_FIELD_RARE = 8,     /* people see 0 as they see an unknown value */
+    NS_FIELD_NONZERO = 16, /* a count that is unknown if it is 0 */
 };
 
 typedef struct {
     const char *key;   /* in JSON and CSV. A list of fields ends with NULL. */
     const char *title; /* NULL if it is not for people */
     NsFieldType type;
-    size_t offset; /* in a row */
+    unsigned offset; /* in a row */
     unsigned flags;
 } NsField;
 

@@ -16,7 +16,7 @@ static const char style[] =
     "table{border-collapse:collapse;font-size:13.5px;font-variant-numeric:tabular-nums}\n"
     "th,td{padding:4px 9px;text-align:left;vertical-align:top;border-bottom:1px solid var(--rule)}\n"
     "th{vertical-align:bottom;color:var(--soft);font-weight:600}tbody tr:hover{background:var(--card)}\n"
-    "td{white-space:nowrap}td.words{white-space:normal}.number{text-align:right}\n"
+    "td.number{white-space:nowrap}.number{text-align:right}#actions+p{font-size:17px;font-weight:600}\n"
     "small{display:block;color:var(--soft);font-size:11.5px;font-weight:400}\n"
     "dl{display:grid;grid-template-columns:repeat(auto-fill,minmax(170px,1fr));gap:8px;margin:12px 0}\n"
     "dl div{background:var(--card);border-radius:6px;padding:8px 12px}\n"
@@ -51,8 +51,6 @@ static void write_figures(GString *html, const GPtrArray *fields, const void *ro
 
 static const char *class_of(const NsField *field)
 {
-    if (field->type == NS_AS_WORDS || field->type == NS_AS_NAMES)
-        return " class=words";
     return ns_field_is_number(field) ? " class=number" : "";
 }
 
@@ -68,7 +66,7 @@ static void write_rows(GString *html, const GPtrArray *fields, const GPtrArray *
         g_string_append(html, "<tr>");
         for (guint i = 0; i < fields->len; i++) {
             const NsField *field = g_ptr_array_index(fields, i);
-            g_string_append_printf(html, "<td%s>", class_of(field));
+            ns_markup(html, "<td%s>", class_of(field));
             write_value(html, field, g_ptr_array_index(rows, row));
             g_string_append(html, "</td>");
         }

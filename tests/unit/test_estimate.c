@@ -212,4 +212,7 @@ TEST(the_week_is_the_zones_own)
         ck_assert_uint_eq(hours[hour].events, then);
         ck_assert_double_eq(hours[hour].time, then ? 9000 : 7200);
     }
+    ck_assert_int_eq(ns_week_worst(hours), -1);
+    hours[9].events = 4;
+    ck_assert_int_eq(ns_week_worst(hours), 9);
 }
