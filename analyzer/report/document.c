@@ -123,6 +123,8 @@ static char *headline_of(const NsDocument *document)
     if (document->first < document->since)
         g_string_append_printf(line, " Estimates, forecasts and the week use the whole history, of %s.",
                                ns_phrase_duration(document->until - document->first).text);
+    if (!document->pool.cpus)
+        g_string_append(line, " Cores are unknown, so a node counts as one.");
     return g_string_free(line, FALSE);
 }
 

@@ -86,8 +86,6 @@ static void introduce(NsTable *table, const NsDocument *document, double cost)
         g_string_append_printf(table->lead, ": %s of the pool's loss",
                                ns_phrase_share(fmin(cost / document->pool.cost, 1)).text);
     g_string_append_c(table->lead, '.');
-    if (!document->pool.cpus)
-        ns_table_say(table, "Cores are unknown, so a node counts as one.");
 }
 
 void ns_page_actions(NsDocument *document)

@@ -66,7 +66,7 @@ NsShortText ns_phrase_core_time(double core_seconds)
 {
     if (core_seconds == 0)
         return phrase("0");
-    bool hours = core_seconds >= 360;
+    bool hours = core_seconds >= 3600;
     return phrase("%s core-%s", ns_phrase_number(core_seconds / (hours ? 3600 : 1)).text, hours ? "h" : "s");
 }
 

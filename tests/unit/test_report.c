@@ -1,5 +1,6 @@
 #include "analyzer/report/report.h"
 #include "common/json.h"
+#include "common/quote.h"
 #include "tests/unit/pools.h"
 #include "tests/unit/test.h"
 
@@ -86,4 +87,22 @@ TEST(a_node_that_was_mended_before_the_period_needs_no_action)
     ck_assert(strstr(written(report, NS_REPORT_CSV), "\"n3\""));
     report.since = 500;
     ck_assert(!strstr(written(report, NS_REPORT_CSV), "\"n3\""));
+}
+
+TEST(no_format_prints_a_names_control_characters_or_stray_bytes)
+{
+    static const char *const names[] = { "a\x1b[31m", "b\n\t=1", "c\xff", "d\xe2\x80\x8f" };
+    g_autoptr(NsHistory) history = pools_history(1000);
+    for (guint i = 0; i < G_N_ELEMENTS(names); i++) {
+        NsTimeline *node = ns_history_timeline(history, names[i]);
+        node->site = g_intern_static_string(names[i]);
+        pools_event(node, 0, NS_CAUSE_NONE);
+        pools_cut(history, i, 100, 101);
+        pools_event(node, 500, NS_CAUSE_LOST);
+        ns_history_note(history, "%s", names[i]);
+    }
+    for (NsReportFormat format = 0; format < NS_REPORT_FORMATS; format++) {
+        g_autofree char *text = g_strdup(written((NsReport){ names[0], history, -INFINITY, 10 }, format));
+        ck_assert(!strstr(text, "b\n") && ns_is_printable(g_strdelimit(text, "\n", ' ')));
+    }
 }
