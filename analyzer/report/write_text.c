@@ -2,6 +2,7 @@
 #include "analyzer/report/document.h"
 
 #include <libsmartcols.h>
+#include <locale.h>
 
 #define WIDTH 100
 
@@ -73,19 +74,31 @@ static void lay_out_rows(struct libscols_table *layout, const GPtrArray *fields,
     }
 }
 
+/* Cells are printable UTF-8 whatever the locale, and cron has none. libsmartcols must be in a locale that can
+ * read them before it is told not to escape them, or it never returns. */
+static void print_as_utf8(struct libscols_table *layout)
+{
+    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    locale_t before = uselocale(utf8);
+    scols_table_enable_noencoding(layout, utf8 != NULL);
+    scols_print_table(layout);
+    uselocale(before);
+    if (utf8)
+        freelocale(utf8);
+}
+
 static void write_rows(const NsTable *table, const GPtrArray *fields, FILE *out)
 {
     struct libscols_table *layout = scols_new_table();
     scols_table_set_stream(layout, out);
     scols_table_set_column_separator(layout, "  ");
     scols_table_set_termforce(layout, SCOLS_TERMFORCE_NEVER); /* so that no figure is cut */
-    scols_table_enable_noencoding(layout, true); /* cells are printable, and cron has no locale */
     if (table->single)
         lay_out_figures(layout, fields, g_ptr_array_index(table->shown, 0));
     else
         lay_out_rows(layout, fields, table->shown);
     fputc('\n', out);
-    scols_print_table(layout);
+    print_as_utf8(layout);
     scols_unref_table(layout);
 }
 
