@@ -59,9 +59,10 @@ static const char *explain(NsTable *table, const Action *action)
 {
     const char *often = "";
     if (action->fails_often)
-        often = ns_table_words(
-            table, "%s where its peers would have %s%s", ns_phrase_count(action->failures, "failure").text,
-            ns_phrase_number(round(action->expected * 10) / 10).text, action->still_down ? "; " : "");
+        often = ns_table_words(table, "%s where its peers would have %s%s",
+                               ns_phrase_count(action->failures, "failure").text,
+                               action->expected < 0.1 ? "under 0.1" : ns_phrase_number(action->expected).text,
+                               action->still_down ? "; " : "");
     if (!action->still_down)
         return often;
     return ns_table_words(table, "%sstill down after %s", often, ns_phrase_duration(action->down_for).text);
@@ -85,8 +86,6 @@ static void introduce(NsTable *table, const NsDocument *document, double cost)
         g_string_append_printf(table->lead, ": %s of the pool's loss",
                                ns_phrase_share(fmin(cost / document->pool.cost, 1)).text);
     g_string_append_c(table->lead, '.');
-    if (!document->pool.cpus)
-        ns_table_say(table, "Cores are unknown, so a node counts as one.");
 }
 
 void ns_page_actions(NsDocument *document)
