@@ -1,9 +1,9 @@
 liblogger_a_SOURCES = \
 	logger/boots.c logger/boots.h \
-	logger/encoding.c logger/encoding.h \
 	logger/calendar.c logger/calendar.h \
 	logger/clock.c logger/clock.h \
 	logger/columns.c logger/columns.h \
+	logger/encoding.c logger/encoding.h \
 	logger/entries.c logger/entries.h \
 	logger/event.c logger/event.h \
 	logger/format.c logger/format.h \
@@ -18,9 +18,8 @@ liblogger_a_SOURCES = \
 	logger/history.c logger/history.h \
 	logger/import.c logger/import.h \
 	logger/journal.c logger/journal.h \
-	logger/merge.c logger/merge.h \
-	logger/wtmp.c logger/wtmp.h
 	logger/log.c logger/log.h \
+	logger/merge.c logger/merge.h \
 	logger/overlap.c logger/overlap.h \
 	logger/settle.c logger/settle.h \
 	logger/states.c logger/states.h \

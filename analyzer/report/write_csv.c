@@ -1,23 +1,15 @@
 /* One table, with the names and the values that JSON has. An unknown value is an empty cell. */
 #include "analyzer/report/document.h"
 
-#include <csv.h>
-
-/* A spreadsheet runs a cell that starts like a formula, even a quoted one. An apostrophe makes it text. */
-static void write_text_cell(const char *text, FILE *out)
-{
-    char first = text[strspn(text, " ")];
-    g_autofree char *cell = g_strconcat(first && strchr("=+-@", first) ? "'" : "", text, NULL);
-    csv_fwrite(out, cell, strlen(cell));
-}
+#include "common/cell.h"
 
 static void write_cell(const NsField *field, const void *row, FILE *out)
 {
     g_autoptr(json_object) value = ns_field_data(field, row);
     if (json_object_is_type(value, json_type_string))
-        write_text_cell(json_object_get_string(value), out);
+        ns_cell_write(json_object_get_string(value), out);
     else if (json_object_is_type(value, json_type_array))
-        write_text_cell(ns_json_print(value), out);
+        ns_cell_write(ns_json_print(value), out);
     else if (value)
         fputs(ns_json_print(value), out);
 }
