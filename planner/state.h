@@ -94,7 +94,7 @@ struct NsPlanner {
     uint32_t serving;
     uint64_t slots; /* of serving nodes */
     NsForecaster *forecaster;
-    double last_fall, deserted; /* when a node last went down, and when the last of several did */
+    double last_fall, deserted; /* when a node last vanished, and when the last of several did */
     NsAttemptId next_attempt;
     double commit_time;
     double expecting_until; /* or 0 */

@@ -58,7 +58,8 @@ void timeline_fall(NsPlanner *planner, Node *node, double now, bool observed)
            (NsEvent){ silent ? node->renewed : now, node->serving ? unannounced : NS_CAUSE_STOPPED });
     if (planner->serving == 1 && node->serving && now - planner->last_fall < TOGETHER)
         planner->deserted = now;
-    planner->last_fall = now;
+    if (node->serving)
+        planner->last_fall = now;
 }
 
 void timeline_blame_agent(NsPlanner *planner, Node *node)

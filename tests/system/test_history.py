@@ -6,7 +6,7 @@ import os
 import struct
 import time
 
-from harness import HeldTask, PoolTest, slow, wait_for
+from harness import HeldTask, PoolTest, SandboxTest, slow, wait_for
 
 HOUR = 3600
 BOOT, RUN_LEVEL = 2, 1
@@ -110,6 +110,42 @@ class Silence(HistoryTest):
         self.assertLessEqual(self.events()[-1]["time"], paused + 1)
         agent.resume()
         self.await_causes("up", "lost", "up")
+
+
+class BrokenLinks(SandboxTest):
+    """Each node has work, which it loses while it is cut off."""
+
+    nodes = {"a": 1, "b": 1}
+    linked = True
+
+    def causes(self, node):
+        return [event["cause"] or "up" for event in self.nsctl("events", "--json", "--of", node).json]
+
+    def cut_off(self, *names):
+        gate = self.gate()
+        self.submit_shell(f"{self.note()}; {gate.passage}", "--array", "1-2")
+        self.await_notes(2)
+        for name in names:
+            self.pool.agents[name].pause()
+        self.link.cut()
+        for name in names:
+            self.pool.await_node(name, "down")
+        self.nsctl("cancel", "last")
+        for name in names:
+            self.pool.agents[name].resume()
+            self.pool.await_node(name, "up")
+
+    def test_when_all_nodes_vanish_together_none_has_failed(self):
+        self.cut_off("a", "b")
+        for name, node in self.pool.nodes().items():
+            self.assertEqual((self.causes(name), node["failures"]), (["up", "link", "up"], 0))
+
+    def test_a_node_that_alone_loses_its_work_to_a_broken_link_has_failed(self):
+        self.pool.agents.pop("b").stop()
+        self.pool.agents["a"].stop()
+        self.pool.agents["a"].start("--cpus", 2)
+        self.cut_off("a")
+        self.assertEqual(self.causes("a")[-2:], ["lost", "up"])
 
 
 class Seeding(HistoryTest):
