@@ -8,8 +8,13 @@
 
 #define EVENTS_A_COMMIT 16384 /* so that others' commits go on */
 
+static void change_nothing(void *unused)
+{
+}
+
 bool ns_client_send_history(const NsClient *client, GError **error)
 {
+    ns_head_commit(client->head, change_nothing, NULL); /* so that it holds all that `nodes` has shown */
     g_autoptr(NsHistory) history = ns_record_load(client->reader, ns_head_now(client->head), false, error);
     g_autoptr(GBytes) bytes = history ? ns_history_encode(history) : NULL;
     return bytes && ns_channel_send_data(client->channel, ns_bytes_of(bytes), error);
