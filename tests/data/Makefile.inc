@@ -1,6 +1,5 @@
 EXTRA_DIST += \
 	tests/data/case.py \
-	tests/data/check_estimates.py tests/data/estimates.R \
-	tests/data/check_csv.py
 	tests/data/check_csv.py \
+	tests/data/check_estimates.py tests/data/estimates.R \
 	tests/data/check_logs.py
