@@ -3,7 +3,7 @@
 #include "analyzer/outages.h"
 
 #include "analyzer/peers.h"
-#include "analyzer/survival.h"
+#include "common/sort.h"
 
 #include <math.h>
 
@@ -36,13 +36,6 @@ typedef struct {
     GArray *pairs; /* guint64: two nodes, once for each time that they failed at once */
 } Search;
 
-static int compare_failures(const void *left, const void *right)
-{
-    double a = ((const Failure *)left)->start;
-    double b = ((const Failure *)right)->start;
-    return (a > b) - (a < b);
-}
-
 static void collect_failures(Search *search, double since)
 {
     const NsHistory *history = search->history;
@@ -62,14 +55,14 @@ static void collect_failures(Search *search, double since)
             }
         }
     }
-    g_array_sort(search->failures, compare_failures);
+    ns_sort_by_number(search->failures);
     search->rate = search->failures->len / (history->until - first);
 }
 
 /* Sorts the numbers. 0 if there are none. */
 static double quantile(GArray *numbers, double share)
 {
-    ns_sort_numbers(numbers);
+    ns_sort_by_number(numbers);
     return numbers->len ? g_array_index(numbers, double, (guint)(share * numbers->len)) : 0;
 }
 

@@ -1,6 +1,6 @@
 #include "analyzer/peers.h"
 
-#include "analyzer/survival.h"
+#include "common/sort.h"
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_math.h>
@@ -60,7 +60,7 @@ double ns_discovery_threshold(const double *p_values, guint count)
     for (guint i = 0; i < count; i++)
         if (p_values[i] <= FALSE_DISCOVERIES)
             g_array_append_val(small, p_values[i]);
-    ns_sort_numbers(small);
+    ns_sort_by_number(small);
     for (guint rank = small->len; rank > 0; rank--)
         if (g_array_index(small, double, rank - 1) <= FALSE_DISCOVERIES * rank / count)
             return g_array_index(small, double, rank - 1);

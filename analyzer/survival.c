@@ -1,10 +1,11 @@
 #include "analyzer/survival.h"
 
+#include "common/sort.h"
+
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_errno.h>
 #include <gsl/gsl_math.h>
 #include <gsl/gsl_roots.h>
-#include <stdlib.h>
 
 #define LEAST_SHAPE 0.005
 #define MOST_SHAPE 1000
@@ -36,18 +37,6 @@ void ns_lengths_add(NsLengths *lengths, const NsTimeline *timeline, double until
     }
 }
 
-static int compare_numbers(const void *left, const void *right)
-{
-    double a = *(const double *)left;
-    double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-void ns_sort_numbers(GArray *numbers)
-{
-    g_array_sort(numbers, compare_numbers);
-}
-
 static double length_at(const GArray *lengths, guint index)
 {
     return index < lengths->len ? g_array_index(lengths, double, index) : INFINITY;
@@ -64,8 +53,8 @@ static NsInterval greenwood(double survival, double variance_of_log)
 GArray *ns_kaplan_meier(NsLengths *lengths)
 {
     GArray *curve = g_array_new(FALSE, FALSE, sizeof(NsStep));
-    ns_sort_numbers(lengths->ended);
-    ns_sort_numbers(lengths->censored);
+    ns_sort_by_number(lengths->ended);
+    ns_sort_by_number(lengths->censored);
     guint total = lengths->ended->len + lengths->censored->len;
     double survival = 1;
     double variance = 0;

@@ -16,9 +16,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NsLengths, ns_lengths_clear)
 /* Adds the up spells, which a failure ends, or the failed spells, which a repair ends. */
 void ns_lengths_add(NsLengths *lengths, const NsTimeline *timeline, double until, NsSpellKind kind);
 
-/* Sorts an array of double. */
-void ns_sort_numbers(GArray *numbers);
-
 typedef struct {
     double length;
     uint64_t at_risk; /* spells at least this long */

@@ -23,6 +23,7 @@ libcommon_a_SOURCES = \
 	common/quote.c common/quote.h \
 	common/shell.c common/shell.h \
 	common/text.c common/text.h \
+	common/sort.c common/sort.h \
 	common/tls.c common/tls.h \
 	common/token.c common/token.h \
 	common/transfer.c common/transfer.h \

@@ -1,5 +1,7 @@
 #include "logger/history.h"
 
+#include "common/sort.h"
+
 static void free_timeline(void *data)
 {
     NsTimeline *timeline = data;
@@ -82,13 +84,6 @@ typedef struct {
     NsCause cause;
 } Entry;
 
-static int compare_entries(const void *left, const void *right)
-{
-    double a = ((const Entry *)left)->time;
-    double b = ((const Entry *)right)->time;
-    return (a > b) - (a < b);
-}
-
 void ns_history_replay(const NsHistory *history, NsReplay *replay, void *data)
 {
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
@@ -101,7 +96,7 @@ void ns_history_replay(const NsHistory *history, NsReplay *replay, void *data)
         for (guint i = 0; i < count; i++)
             g_array_index(entries, Entry, first + i) = (Entry){ events[i].time, index, events[i].cause };
     }
-    g_array_sort(entries, compare_entries); /* it is stable */
+    ns_sort_by_number(entries);
     for (guint i = 0; i < entries->len; i++) {
         const Entry *entry = &g_array_index(entries, Entry, i);
         replay(data, entry->timeline, (NsEvent){ entry->time, entry->cause });

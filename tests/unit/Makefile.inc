@@ -26,6 +26,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_sheet.c \
 	tests/unit/test_shell.c \
 	tests/unit/test_sizing.c \
+	tests/unit/test_sort.c \
 	tests/unit/test_spans.c \
 	tests/unit/test_token.c \
 	tests/unit/test_units.c \
