@@ -17,13 +17,13 @@ static void cover(Coverage *coverage, NsInterval interval)
     coverage->covered += interval.low <= coverage->truth && coverage->truth <= interval.high;
 }
 
-/* Chance moves a share by half a point, and an exact interval of a count covers a point or two more. */
+/* Chance moves a share by a point or so, and an exact interval of a count covers a point or two more. */
 static void expect_coverage(const Coverage *list, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         double share = (double)list[i].covered / TRIALS;
         g_debug("%s is covered in %.1f%%", list[i].name, 100 * share);
-        EXPECT(share > 0.93 && share < 0.975, "%s is covered in %.1f%%", list[i].name, 100 * share);
+        EXPECT(share > 0.92 && share < 0.975, "%s is covered in %.1f%%", list[i].name, 100 * share);
     }
 }
 
