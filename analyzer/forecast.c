@@ -11,7 +11,7 @@
  * MTBF, sets no time scale. */
 #define PRIOR_FAILURES 0.1
 #define POOL_MEMORY 20.0 /* failures a node */
-#define TOGETHER 0.015   /* failures this many pool MTBFs apart count as half a shared one */
+#define TOGETHER 0.03   /* failures this many pool MTBFs apart count as half a shared one */
 #define LATEST 4         /* failures that a new one is compared with */
 
 #define FIRST_LESSONS 8.0 /* a failure */

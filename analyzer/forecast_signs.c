@@ -17,20 +17,18 @@
 #define OWN_SHARE 0.5
 #define AGE_PRIOR 13.0 /* spells */
 #define LATELY 9.0
+#define BY_CHANCE 1.0 /* how far the logarithm of a dozen spells' rate strays in a node that has not changed */
 #define WAS_DOWN_AGES 13.0
 
 #define SAME_TIME 5000.0 /* seconds to each side that count as the same time of day */
 #define SAME_WEEKDAY 2.0 /* the further weight of a day that is whole weeks ago */
 #define DAYS_REMEMBERED 20.0
-#define TIME_PRIOR 1.8       /* spells */
+#define TIME_PRIOR 1.3       /* spells */
 #define HABIT_DOWN 3600.0    /* seconds: a node that is back sooner was hardly switched off for the night */
 #define COMING_HOURS 18000.0 /* seconds ahead */
 
 #define COMPANION_PRIOR 0.8
 #define COMPANION_MEMORY 2.0
-#define CONTAGION 7.0        /* how much a sure companion's failure adds to the hazard at first */
-#define CONTAGION_FADES 0.01 /* pool MTBFs */
-#define CONTAGION_LASTS 0.5
 
 /* Sums over the kept spells and the open one. */
 typedef struct {
@@ -39,10 +37,6 @@ typedef struct {
     double mtbf;
     double doomed, safe; /* uptime that was within a horizon of a failure, and that was not */
 } Record;
-
-typedef struct {
-    double down, contagion;
-} Company;
 
 static double square(double x)
 {
@@ -86,27 +80,22 @@ static Record sum_record(const NsQuestion *question)
     return record;
 }
 
-static Company read_company(const NsQuestion *question, const Record *record)
+/* A companion counts by the share of failures that it has in common, and less the longer it has been down. */
+static double companions_down(const NsQuestion *question, const Record *record)
 {
-    Company company = { 0 };
+    double down = 0;
     double weights = COMPANION_PRIOR;
     for (int i = 0; i < NS_COMPANIONS; i++) {
         if (question->shared[i] <= 0)
             continue;
-        const NsPastSpell *last = ns_track_last_before(question->companions[i], question->moment.now);
         double share = question->shared[i] / (record->failures + 3);
         double weight = share * sqrt(share);
         weights += weight;
-        if (!last)
-            continue;
-        double since = question->moment.now - last->end;
-        if (since < last->down)
-            company.down += weight / (1 + since / (COMPANION_MEMORY * record->mtbf));
-        company.contagion +=
-            weight * CONTAGION / cube(1 + since / (3 * CONTAGION_FADES * question->pool_mtbf));
+        const NsPastSpell *last = ns_track_last_before(question->companions[i], question->moment.now);
+        if (last && question->moment.now - last->end < last->down)
+            down += weight / (1 + (question->moment.now - last->end) / (COMPANION_MEMORY * record->mtbf));
     }
-    company.down /= weights;
-    return company;
+    return down / weights;
 }
 
 /* Of the spells that reached this age, those that ended within the horizon. A spell's length is blurred by a
@@ -227,9 +216,9 @@ static double was_down(const NsMoment *moment, double mtbf)
     return share;
 }
 
-static double last_spells(const NsMoment *moment, double mtbf)
+static double last_spells(const NsMoment *moment, double mtbf, unsigned most)
 {
-    unsigned failures = MIN(moment->count, 3);
+    unsigned failures = MIN(moment->count, most);
     double uptime = moment->age;
     for (unsigned i = moment->count - failures; i < moment->count; i++)
         uptime += moment->track->spells[i].length;
@@ -248,10 +237,8 @@ NsSigns ns_signs_read(const NsQuestion *question)
 {
     const NsMoment *moment = &question->moment;
     Record record = sum_record(question);
-    Company company = read_company(question, &record);
     double mtbf = record.mtbf;
-    double stretched = ns_rhythm_stretch(question->rhythm, moment->now, question->horizon) +
-                       company.contagion / (1 / question->horizon + 1 / (CONTAGION_LASTS * mtbf));
+    double stretched = ns_rhythm_stretch(question->rhythm, moment->now, question->horizon);
     double plain = stretched / mtbf;
     double by_age = risk_by_age(question, &record, stretched);
     return (NsSigns){ log(plain),
@@ -262,11 +249,12 @@ NsSigns ns_signs_read(const NsQuestion *question)
                           [NS_SIGN_OLD] = log(moment->age / mtbf + 0.05) + 1,
                           [NS_SIGN_STEADY] =
                               tanh(log(mtbf / question->pool_mtbf) / 3) * 3 / (1 + 0.3 * record.failures),
-                          [NS_SIGN_LAST_SPELLS] = last_spells(moment, mtbf),
+                          [NS_SIGN_LAST_SPELLS] = last_spells(moment, mtbf, 3),
+[NS_SIGN_WORSE] = fmax(last_spells(moment, mtbf, 12) - BY_CHANCE, 0),
                           [NS_SIGN_LATELY] = lately(moment, mtbf),
                           [NS_SIGN_LONG_RUN] = long_run(moment->track, &record),
                           [NS_SIGN_WAS_DOWN] = was_down(moment, mtbf),
                           [NS_SIGN_USUALLY_DOWN] = usually_down(moment),
-                          [NS_SIGN_COMPANIONS_DOWN] = company.down,
+                          [NS_SIGN_COMPANIONS_DOWN] = companions_down(question, &record),
                       } };
 }

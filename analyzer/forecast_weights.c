@@ -11,7 +11,7 @@
 static const double first_weights[NS_SIGNS] = {
     [NS_SIGN_AGE] = 0.4,          [NS_SIGN_TIME] = 0.55,           [NS_SIGN_CONSTANT] = 0.05,
     [NS_SIGN_OLD] = 0.05,         [NS_SIGN_STEADY] = 0.2,          [NS_SIGN_LAST_SPELLS] = 0.1,
-    [NS_SIGN_LATELY] = 0.6,       [NS_SIGN_LONG_RUN] = 0.3,        [NS_SIGN_WAS_DOWN] = 0.6,
+    [NS_SIGN_WORSE] = 1.0, [NS_SIGN_LATELY] = 0.6,       [NS_SIGN_LONG_RUN] = 0.3,        [NS_SIGN_WAS_DOWN] = 0.6,
     [NS_SIGN_USUALLY_DOWN] = 1.0, [NS_SIGN_COMPANIONS_DOWN] = 1.0,
 };
 

@@ -5,11 +5,13 @@ tests_unit_run_SOURCES = \
 	tests/unit/logs.c tests/unit/logs.h \
 	tests/unit/pools.c tests/unit/pools.h \
 	tests/unit/test.c tests/unit/test.h \
+	tests/unit/test_backtest.c \
 	tests/unit/test_chaos.c \
 	tests/unit/test_clock.c \
 	tests/unit/test_codec.c \
 	tests/unit/test_estimate.c \
 	tests/unit/test_folder.c \
+	tests/unit/test_forecast.c \
 	tests/unit/test_formats.c \
 	tests/unit/test_import.c \
 	tests/unit/test_lines.c \
