@@ -23,8 +23,8 @@ libcommon_a_SOURCES = \
 	common/quantity.c common/quantity.h \
 	common/quote.c common/quote.h \
 	common/shell.c common/shell.h \
-	common/text.c common/text.h \
 	common/sort.c common/sort.h \
+	common/text.c common/text.h \
 	common/tls.c common/tls.h \
 	common/token.c common/token.h \
 	common/transfer.c common/transfer.h \
