@@ -11,14 +11,14 @@
  * MTBF, sets no time scale. */
 #define PRIOR_FAILURES 0.1
 #define POOL_MEMORY 20.0 /* failures a node */
-#define TOGETHER 0.03   /* failures this many pool MTBFs apart count as half a shared one */
+#define TOGETHER 0.03    /* failures this many pool MTBFs apart count as half a shared one */
 #define LATEST 4         /* failures that a new one is compared with */
 
 #define FIRST_LESSONS 8.0 /* a failure */
 #define LEAST_LESSONS 0.02
 #define LESSONS_HALVED 1000.0 /* after this many failures */
 #define LESSONS_AT_ONCE 128
-#define LONGEST_LESSON 0.5 /* pool MTBFs */
+#define LONGEST_LESSON 0.65 /* pool MTBFs */
 #define LESSON_OCTAVES 6.0
 
 /* Only there to keep the arithmetic finite. */

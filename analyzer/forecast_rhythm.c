@@ -7,7 +7,7 @@
 #define DAY_HOURS 24
 #define PRIOR_FAILURES 30.0 /* an hour's factor starts as if this many had shown no rhythm */
 #define WEEK_REACH 4        /* hours to each side that share their evidence on the day of the week */
-#define SURPRISE 3.0        /* an hour counts for at most this many times its forecast, and this many more */
+#define SURPRISE 2.0        /* an hour counts for at most this many times its forecast, and this many more */
 #define WEEKLY_FADING 0.95
 #define FITS_APART (2 * DAY_HOURS * HOUR)
 

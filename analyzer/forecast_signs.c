@@ -12,27 +12,29 @@
  * to the time of day, so that there is no other time scale. */
 #define POOL_FAILURES 0.5 /* what the pool's MTBF is worth to a node that has never failed */
 #define POOL_FADING 0.7   /* a failure: a few of its own outweigh a pool that is far off */
-#define SETTLING 2.7      /* the prior's hazard is 1 / (age + this) */
+#define SPELL_FADING 0.97 /* a later failure */
+#define SETTLING 3.5      /* the prior's hazard is 1 / (age + this) */
 #define OWN_PRIOR 2.0     /* spells */
-#define OWN_SHARE 0.5
-#define AGE_PRIOR 13.0 /* spells */
-#define LATELY 9.0
-#define BY_CHANCE 1.0 /* how far the logarithm of a dozen spells' rate strays in a node that has not changed */
-#define WAS_DOWN_AGES 13.0
+#define OWN_SHARE 0.5     /* of the prior; the Lomax hazard has the rest */
+#define AGE_PRIOR 10.0    /* spells */
+#define LAST_SPELLS 3
+#define LATELY 7.0        /* how far back that sign looks */
+#define WAS_DOWN_AGES 6.0 /* the same, in multiples of the node's age */
 
-#define SAME_TIME 5000.0 /* seconds to each side that count as the same time of day */
-#define SAME_WEEKDAY 2.0 /* the further weight of a day that is whole weeks ago */
-#define DAYS_REMEMBERED 20.0
+#define SAME_TIME 5000.0     /* seconds to each side that count as the same time of day */
+#define SAME_WEEKDAY 2.0     /* the further weight of a day that is whole weeks ago */
+#define DAYS_REMEMBERED 30.0 /* a day this long ago counts a quarter */
 #define TIME_PRIOR 1.3       /* spells */
-#define HABIT_DOWN 3600.0    /* seconds: a node that is back sooner was hardly switched off for the night */
-#define COMING_HOURS 18000.0 /* seconds ahead */
+#define HABIT_DOWN 7200.0    /* seconds: a node that is back sooner was hardly off for the night */
+#define LEAST_HABIT 0.35     /* but a restart, too, may be scheduled */
+#define COMING_HOURS 23400.0 /* seconds ahead */
 
-#define COMPANION_PRIOR 0.8
-#define COMPANION_MEMORY 2.0
+#define COMPANION_PRIOR 0.8  /* the weight of a companion that is never down */
+#define COMPANION_MEMORY 2.0 /* after this long down, a companion counts half */
 
 /* Sums over the kept spells and the open one. */
 typedef struct {
-    double uptime, failures;
+    double failures;
     double pool_uptime; /* what the pool's MTBF adds to the uptime */
     double mtbf;
     double doomed, safe; /* uptime that was within a horizon of a failure, and that was not */
@@ -64,19 +66,18 @@ static double shrink(double failed, double lasted, double trials, double prior)
 static Record sum_record(const NsQuestion *question)
 {
     const NsMoment *moment = &question->moment;
-    Record record = { .uptime = moment->age,
-                      .failures = moment->count,
-                      .pool_uptime = POOL_FAILURES * question->pool_mtbf,
-                      .safe = MAX(moment->age - question->horizon, 0) };
+    Record record = { .pool_uptime = POOL_FAILURES * question->pool_mtbf };
     for (unsigned i = 0; i < moment->count; i++) {
         double length = moment->track->spells[i].length;
         double doomed = MIN(length, question->horizon);
-        record.uptime += length;
-        record.doomed += doomed;
-        record.safe += length - doomed;
+        record.failures = record.failures * SPELL_FADING + 1;
+        record.doomed = record.doomed * SPELL_FADING + doomed;
+        record.safe = record.safe * SPELL_FADING + (length - doomed);
         record.pool_uptime *= POOL_FADING;
     }
-    record.mtbf = (record.uptime + record.pool_uptime) / (record.failures + POOL_FAILURES);
+    double uptime = record.doomed + record.safe + moment->age;
+    record.safe += MAX(moment->age - question->horizon, 0);
+    record.mtbf = (uptime + record.pool_uptime) / (record.failures + POOL_FAILURES);
     return record;
 }
 
@@ -155,7 +156,7 @@ static double risk_by_time(const NsQuestion *question, const Record *record, dou
         const NsPastSpell *spell = &moment->track->spells[i];
         double end = MAX(moment->now - spell->end, 0);
         double down = down_after(moment, spell);
-        double habit = down / (down + HABIT_DOWN);
+        double habit = LEAST_HABIT + (1 - LEAST_HABIT) * down / (down + HABIT_DOWN);
         double weight = remembered(end);
         habits += weight * habit;
         weights += weight;
@@ -216,9 +217,9 @@ static double was_down(const NsMoment *moment, double mtbf)
     return share;
 }
 
-static double last_spells(const NsMoment *moment, double mtbf, unsigned most)
+static double last_spells(const NsMoment *moment, double mtbf)
 {
-    unsigned failures = MIN(moment->count, most);
+    unsigned failures = MIN(moment->count, LAST_SPELLS);
     double uptime = moment->age;
     for (unsigned i = moment->count - failures; i < moment->count; i++)
         uptime += moment->track->spells[i].length;
@@ -248,9 +249,8 @@ NsSigns ns_signs_read(const NsQuestion *question)
                           [NS_SIGN_CONSTANT] = 1,
                           [NS_SIGN_OLD] = log(moment->age / mtbf + 0.05) + 1,
                           [NS_SIGN_STEADY] =
-                              tanh(log(mtbf / question->pool_mtbf) / 3) * 3 / (1 + 0.3 * record.failures),
-                          [NS_SIGN_LAST_SPELLS] = last_spells(moment, mtbf, 3),
-[NS_SIGN_WORSE] = fmax(last_spells(moment, mtbf, 12) - BY_CHANCE, 0),
+                              tanh(log(mtbf / question->pool_mtbf) / 3) * 3 / (1 + 0.25 * record.failures),
+                          [NS_SIGN_LAST_SPELLS] = last_spells(moment, mtbf),
                           [NS_SIGN_LATELY] = lately(moment, mtbf),
                           [NS_SIGN_LONG_RUN] = long_run(moment->track, &record),
                           [NS_SIGN_WAS_DOWN] = was_down(moment, mtbf),

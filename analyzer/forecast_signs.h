@@ -17,7 +17,6 @@ typedef enum {
     NS_SIGN_OLD,             /* its age against its MTBF */
     NS_SIGN_STEADY,          /* its MTBF against the pool's, while it has had few failures */
     NS_SIGN_LAST_SPELLS,     /* the failure rate of its last three spells against its usual one */
-    NS_SIGN_WORSE, /* the same of its last dozen, by as much as it is beyond chance */
     NS_SIGN_LATELY,          /* the failure rate of the last few MTBFs against its usual one */
     NS_SIGN_LONG_RUN,        /* the same of its whole record */
     NS_SIGN_WAS_DOWN,        /* the share of the time before this spell that it was down */

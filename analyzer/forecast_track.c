@@ -3,8 +3,8 @@
 #include <glib.h>
 #include <math.h>
 
-#define KEPT_SPELLS 24
-#define FIRST_ROOM 6
+#define KEPT_SPELLS 32
+#define FIRST_ROOM 8
 #define OLDER_FADING 0.995F /* a failure */
 
 void ns_track_clear(NsTrack *track)

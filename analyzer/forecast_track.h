@@ -31,7 +31,8 @@ typedef struct {
 
 void ns_track_clear(NsTrack *track);
 
-/* Each needs the track to be down, or up, as its name implies, and a time that does not go back. */
+/* Only a track that is up may go down, and only one that went down may have it undone. Time does not go back.
+ */
 void ns_track_come_up(NsTrack *track, double time);
 void ns_track_go_down(NsTrack *track, double time, bool failed);
 void ns_track_undo_down(NsTrack *track);

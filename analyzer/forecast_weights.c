@@ -3,15 +3,15 @@
 #include <glib.h>
 #include <math.h>
 
-#define PRIOR_VARIANCE 0.01
+#define PRIOR_VARIANCE 0.005
 #define LESSON_WORTH 0.5 /* lessons overlap, so each is less than a new observation */
 #define FORGETTING 3e-4  /* for a failure's worth of information */
 #define SURE_RISK 7.0    /* a forecast beyond this that proves wrong teaches no more than one of this */
 
 static const double first_weights[NS_SIGNS] = {
     [NS_SIGN_AGE] = 0.4,          [NS_SIGN_TIME] = 0.55,           [NS_SIGN_CONSTANT] = 0.05,
-    [NS_SIGN_OLD] = 0.05,         [NS_SIGN_STEADY] = 0.2,          [NS_SIGN_LAST_SPELLS] = 0.1,
-    [NS_SIGN_WORSE] = 1.0, [NS_SIGN_LATELY] = 0.6,       [NS_SIGN_LONG_RUN] = 0.3,        [NS_SIGN_WAS_DOWN] = 0.6,
+    [NS_SIGN_OLD] = 0.05,         [NS_SIGN_STEADY] = 0.4,          [NS_SIGN_LAST_SPELLS] = 0.1,
+    [NS_SIGN_LATELY] = 0.6,       [NS_SIGN_LONG_RUN] = 0.35,       [NS_SIGN_WAS_DOWN] = 0.55,
     [NS_SIGN_USUALLY_DOWN] = 1.0, [NS_SIGN_COMPANIONS_DOWN] = 1.0,
 };
 
@@ -57,9 +57,9 @@ static void keep_a_mean(NsWeights *weights)
     static const double both[NS_SIGNS] = { [NS_SIGN_AGE] = 1, [NS_SIGN_TIME] = 1 };
     static const double negated[NS_ESTIMATES][NS_SIGNS] = { { [NS_SIGN_AGE] = -1 }, { [NS_SIGN_TIME] = -1 } };
     confine(weights, both, 1);
-    double left = 1;
     for (int i = 0; i < NS_ESTIMATES; i++)
         confine(weights, negated[i], 0);
+    double left = 1;
     for (int i = 0; i < NS_ESTIMATES; i++) { /* one bound may have pushed them over another */
         weights->values[i] = CLAMP(weights->values[i], 0, left);
         left -= weights->values[i];
