@@ -40,7 +40,7 @@ dist_man_MANS = man/nsctl.1 man/nsagent.8 man/nsplannerd.8
 
 # With their folders, so that the links between them hold.
 nobase_dist_doc_DATA = README.md CHANGELOG.md examples/primes.c \
-	docs/architecture.md docs/development.md docs/jobs.md docs/logs.md docs/performance.md docs/pools.md
+	docs/architecture.md docs/development.md docs/forecast.md docs/jobs.md docs/logs.md docs/performance.md docs/pools.md
 
 noinst_PROGRAMS = bench/spawn examples/primes
 bench_spawn_SOURCES = bench/spawn.c
@@ -73,7 +73,7 @@ check-system: $(bin_PROGRAMS)
 # Real data, which is kept outside the repository.
 SHARED = $(srcdir)/../shared
 
-check-data: $(bin_PROGRAMS)
+check-data: $(bin_PROGRAMS) tests/data/backtest
 	NS_BIN="$$PWD/bin" $(srcdir)/scripts/check-data "$(SHARED)"
 
 bench: $(bin_PROGRAMS) $(noinst_PROGRAMS)
