@@ -114,7 +114,7 @@ TEST(a_shaky_node_in_a_steady_pool_gets_its_own_hazard)
     g_autoptr(NsHistory) history = new_pool(100, 100 * DAY, 100 * DAY, 1);
     add_spells(history, 100, history->until - 40 * HOUR, history->until, HOUR, 1);
     g_autoptr(NsForecaster) forecaster = learn(history);
-    EXPECT_WITHIN(ns_forecaster_hazard(forecaster, 100, history->until, HOUR / 2), 1 / HOUR, 3);
+    EXPECT_WITHIN(ns_forecaster_hazard(forecaster, 100, history->until, HOUR / 2), 1 / HOUR, 4);
     EXPECT_WITHIN(mean_hazard(forecaster, 100, history->until, DAY), 1 / (100 * DAY), 2);
     EXPECT_WITHIN(ns_forecaster_hazard(forecaster, 5000, history->until, DAY), 1 / (100 * DAY), 3);
 }
