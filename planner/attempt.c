@@ -157,6 +157,10 @@ void attempt_reopen(Attempt *attempt)
     NsSpanSet *holder = holder_of_units(attempt);
     if (!holder || attempt->doomed)
         return;
+    /* The units may have had their last start in another attempt, and this one could hand them back. */
+    if (holder == &attempt->step->failed &&
+        ns_spans_from(holder, attempt->facts.span.first)->attempt != attempt->facts.id)
+        return;
     ns_spans_remove(holder, attempt->facts.span.first, attempt->facts.span.end);
     unlink_lapsed(attempt);
     attempt->lapsed = false;
