@@ -2,13 +2,15 @@ check_PROGRAMS = tests/unit/run
 
 tests_unit_run_SOURCES = \
 	tests/unit/driver.c tests/unit/driver.h \
-	tests/unit/tape.c tests/unit/tape.h \
 	tests/unit/logs.c tests/unit/logs.h \
 	tests/unit/pools.c tests/unit/pools.h \
+	tests/unit/story.c tests/unit/story.h \
+	tests/unit/tape.c tests/unit/tape.h \
 	tests/unit/test.c tests/unit/test.h \
+	tests/unit/timelines.c tests/unit/timelines.h \
 	tests/unit/test_architecture.c \
-	tests/unit/test_bundle.c \
 	tests/unit/test_backtest.c \
+	tests/unit/test_bundle.c \
 	tests/unit/test_chaos.c \
 	tests/unit/test_clock.c \
 	tests/unit/test_codec.c \
@@ -17,8 +19,12 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_forecast.c \
 	tests/unit/test_formats.c \
 	tests/unit/test_import.c \
+	tests/unit/test_journal.c \
+	tests/unit/test_lease.c \
 	tests/unit/test_lines.c \
+	tests/unit/test_locality.c \
 	tests/unit/test_makespan.c \
+	tests/unit/test_merge.c \
 	tests/unit/test_numbers.c \
 	tests/unit/test_outages.c \
 	tests/unit/test_pace.c \
@@ -35,9 +41,6 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_sort.c \
 	tests/unit/test_spans.c \
 	tests/unit/test_token.c \
-	tests/unit/test_journal.c \
-	tests/unit/test_merge.c \
-	tests/unit/timelines.c tests/unit/timelines.h \
 	tests/unit/test_transfer.c \
 	tests/unit/test_tree.c \
 	tests/unit/test_units.c \
