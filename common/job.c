@@ -13,9 +13,10 @@ static const NsField *const job_fields =
 
 static const NsField *const step_fields =
     NS_FIELDS(STEP(kind), STEP(command), STEP(shell), STEP(units), STEP(origin), STEP(block), STEP(shape),
-              STEP(columns), STEP(retries), STEP(once), STEP(lease), STEP(max_output), STEP(sandbox),
-              STEP(inputs), STEP(heavy), STEP(unit_width), STEP(outputs), STEP(checkpoint),
-              STEP(architecture), STEP(profile.compute), STEP(profile.send), STEP(profile.give_back));
+              STEP(columns), STEP(retries), STEP(once), STEP(lease), STEP(max_output), STEP(policy),
+              STEP(survival), STEP(fresh), STEP(cost), STEP(cost_column), STEP(sandbox), STEP(inputs),
+              STEP(heavy), STEP(unit_width), STEP(outputs), STEP(checkpoint), STEP(architecture),
+              STEP(profile.compute), STEP(profile.send), STEP(profile.give_back));
 
 static GBytes *encode(const NsField *fields, const void *spec)
 {
@@ -65,6 +66,8 @@ bool ns_step_spec_decode(NsBytes bytes, NsStepSpec *spec, GError **error)
     if (!check_size(bytes, "the command", "put it in a script, or its values in --each-line", error))
         return false;
     spec->unit_inputs = (NsBytes){ NULL, 0 };
+    spec->costs = NULL;
+    spec->signature = 0;
     if (!ns_decode(bytes, step_fields, spec) || !is_sound(spec))
         return ns_fail(error, NS_ERROR_USAGE, "the step's description is malformed");
     return true;

@@ -55,13 +55,20 @@ typedef struct {
     NsTexts columns; /* CSV: the name of each value of a unit */
     uint32_t retries;
     bool once;
-    double lease;        /* seconds, or 0 for the default rule */
-    uint64_t max_output; /* bytes an attempt may print on each stream */
-    bool sandbox;        /* the rest is for sandboxed steps only */
-    NsBytes inputs;      /* the bundle that all units need, if any */
-    NsBytes heavy;       /* numbers: the key and the size of each of that bundle's largest blobs */
-    uint32_t unit_width; /* bundles that each unit has of its own */
-    NsTexts outputs;     /* patterns; with none, every new or changed file comes back */
+    double lease;         /* seconds, or 0 for the default rule */
+    uint64_t max_output;  /* bytes an attempt may print on each stream */
+    const char *policy;   /* its name; the default if empty or NULL */
+    double survival;      /* Pw, for the policies that go by it, or 0 for their default */
+    bool fresh;           /* what earlier jobs have taught is not used */
+    double cost;          /* of every unit, against other runs of the command; or 0 */
+    uint32_t cost_column; /* CSV: the value, from 1, that is a unit's cost; or 0 */
+    const double *costs;  /* that column, each above 0; or NULL. Not encoded. */
+    uint64_t signature;   /* the same for jobs that can learn from each other; or 0. Not encoded. */
+    bool sandbox;         /* the rest is for sandboxed steps only */
+    NsBytes inputs;       /* the bundle that all units need, if any */
+    NsBytes heavy;        /* numbers: the key and the size of each of that bundle's largest blobs */
+    uint32_t unit_width;  /* bundles that each unit has of its own */
+    NsTexts outputs;      /* patterns; with none, every new or changed file comes back */
     const char *checkpoint;
     const char *architecture; /* of the binaries that it ships, if any */
     NsProfile profile;        /* as the user stated it, or zeros */

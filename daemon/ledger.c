@@ -187,6 +187,8 @@ void ns_ledger_apply(NsHead *head, const NsResult *result)
         case NS_ACTION_SHARE:
             defer_row(head, &action);
             break;
+        case NS_ACTION_LESSON:
+            break;
         case NS_ACTION_STEP:
             ns_jobs_mark_changed(head, action.step);
             break;

@@ -1,6 +1,7 @@
 libplanner_a_SOURCES = \
 	planner/attempt.c \
 	planner/dispatch.c \
+	planner/estimate.c \
 	planner/lease.c \
 	planner/locality.c \
 	planner/node.c \

@@ -49,6 +49,16 @@ typedef struct {
     double startup, per_unit;      /* NaN until known */
 } NsShare;
 
+/* What finished work has taught of a node or of a command, for later steps. */
+typedef struct {
+    uint64_t signature; /* of the command, or 0 */
+    NsNodeId node;      /* or 0 */
+    /* A unit of cost takes exp(the command's level + the node's level) seconds. */
+    double level, variance;
+    double startup; /* command: seconds */
+    double spread;  /* command: the variance of the logarithm of a subtask's time about its estimate */
+} NsLesson;
+
 typedef enum {
     NS_ACTION_ASSIGN, /* store the attempt, and then send it */
     NS_ACTION_KILL,   /* tell its node to end the attempt; only the id and the node are set */
@@ -57,9 +67,10 @@ typedef enum {
     NS_ACTION_CLOSE,  /* the attempt has ended. If it succeeded, its result is the one for its units. */
     NS_ACTION_SPAN,   /* a change to the step's waiting or failed units */
     NS_ACTION_SHARE,
-    NS_ACTION_STEP,  /* the step's state has changed */
-    NS_ACTION_NODE,  /* a new event for the node's timeline */
-    NS_ACTION_AMEND, /* a new cause for its latest event; with NS_CAUSE_NONE, that did not happen */
+    NS_ACTION_LESSON, /* replaces the one with that signature and node */
+    NS_ACTION_STEP,   /* the step's state has changed */
+    NS_ACTION_NODE,   /* a new event for the node's timeline */
+    NS_ACTION_AMEND,  /* a new cause for its latest event; with NS_CAUSE_NONE, that did not happen */
 } NsActionType;
 
 typedef struct {
@@ -78,6 +89,7 @@ typedef struct {
             bool failed, present;
         } span;
         NsShare share;
+        NsLesson lesson;
         NsStepId step;
         struct {
             NsNodeId id;
@@ -104,6 +116,9 @@ void ns_planner_commit_took(NsPlanner *planner, double seconds);
 
 /* Until this time, nodes that are down may be on their way back from the head's own absence. */
 void ns_planner_expect_nodes(NsPlanner *planner, double until);
+
+/* A lesson that was stored. Its node must have been added. */
+void ns_planner_teach(NsPlanner *planner, const NsLesson *lesson);
 
 /* Nodes */
 
@@ -216,6 +231,18 @@ typedef struct {
     double round_trip, bandwidth; /* NaN until measured */
     const char *architecture;     /* a static string, or NULL */
 } NsNodeOutlook;
+
+/* A subtask takes startup + cost * per_cost seconds, where a unit costs 1 unless the step says otherwise. */
+typedef struct {
+    double startup, per_cost;
+    bool timed;      /* if not, the two are no seconds, and per_cost only compares one node with another */
+    double variance; /* of the logarithm of per_cost */
+    double spread;   /* as in a lesson */
+} NsEstimate;
+
+/* What a step would start from, if it were added now. */
+NsEstimate ns_planner_expect(const NsPlanner *planner, const NsStepSpec *spec, NsNodeId node_id);
+NsEstimate ns_planner_estimate(const NsPlanner *planner, NsStepId step_id, NsNodeId node_id);
 
 NsTally ns_planner_tally(const NsPlanner *planner, NsStepId step_id);
 NsOutlook ns_planner_outlook(const NsPlanner *planner, double now, NsStepId step_id);

@@ -25,9 +25,12 @@ typedef struct {
     uint64_t refuses_all; /* that was so of `contested` at this count of `contests`; or 0 */
 } Node;
 
+typedef struct Policy Policy;
+
 typedef struct {
     NsStepId id;
     const NsStepSpec *spec;
+    const Policy *policy; /* NULL for auto */
     NsPlanner *planner;
     NsStepState state;
     NsSpanSet fresh, tried; /* both wait; the second have failed before */
@@ -122,6 +125,9 @@ uint64_t locality_missing(const Step *step, const Node *node, uint64_t unit); /*
 Node *locality_better_node(const Step *step, Node *node, uint64_t unit); /* one that is free, or `node` */
 uint64_t locality_best_unit(const Step *step,
                             const Node *node); /* of the fresh ones, of which there are some */
+
+/* estimate.c */
+NsEstimate estimate_of(const Step *step, const Node *node);
 
 /* recall.c */
 void recall_note(Attempt *attempt);

@@ -110,6 +110,7 @@ static void store(Driver *driver, const NsAction *action)
         break;
     case NS_ACTION_KILL:
     case NS_ACTION_RECALL:
+    case NS_ACTION_LESSON:
         break;
     case NS_ACTION_CLOSE:
         store_close(driver_step(driver, action->attempt.step), action);
