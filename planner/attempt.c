@@ -1,4 +1,5 @@
 /* An attempt's life, and what its end means for its units. */
+#include "planner/policy.h"
 #include "planner/state.h"
 
 static uint64_t units_of(const Attempt *attempt)
@@ -126,6 +127,7 @@ void attempt_close(Attempt *attempt, NsOutcome outcome, double elapsed)
     node->casualties += outcome == NS_OUTCOME_LOST && !node->connected;
     attempt_move(attempt, OUT_OF_REACH);
     account(attempt, outcome, elapsed);
+    policy_note_change(step, node);
     step_settle(step);
 }
 

@@ -1,4 +1,5 @@
 /* Hands subtasks to nodes: first to free slots, and then, where subtasks are short, ahead of need. */
+#include "planner/policy.h"
 #include "planner/sizing.h"
 #include "planner/state.h"
 
@@ -119,7 +120,7 @@ static uint64_t choose_size(const Step *step, const Node *node, const NsPace *pa
 static double queue_patience(const Step *step, const Node *node, const NsPace *pace)
 {
     const NsPlanner *planner = step->planner;
-    if (step->spec->once || node->stalled)
+    if (step->spec->once || node->stalled || (step->policy && step_is_sized(step)))
         return 0;
     /* One subtask ahead for each slot lets its inputs travel while the one before it runs. */
     if (step->spec->unit_width && node->busy < 2 * node->slots &&
@@ -144,9 +145,13 @@ static bool assign(Step *step, Node *node, double patience, double now)
     NsSpan span;
     if (!choose_span(step, node, &span))
         return false;
-    Node *taker = span.attempt ? node : locality_better_node(step, node, span.first);
-    span.end =
-        span.first + choose_size(step, taker, &pairing_get(step, taker)->pace, span.end - span.first, now);
+    Node *taker = span.attempt || step->policy ? node : locality_better_node(step, node, span.first);
+    uint64_t size = choose_size(step, taker, &pairing_get(step, taker)->pace, span.end - span.first, now);
+    if (step->policy && step_is_sized(step))
+        size = policy_size(step, taker, span.end - span.first, size, now);
+    if (!size)
+        return false;
+    span.end = span.first + size;
     NsAttempt facts = { step->planner->next_attempt++, step->id, taker->id, taker->incarnation, span, now };
     ns_spans_remove(span.attempt ? &step->tried : &step->fresh, span.first, span.end);
     Attempt *attempt = attempt_open(step, taker, &facts);

@@ -1,4 +1,5 @@
 /* Nodes coming and going, and settling what a returning node still holds. */
+#include "planner/policy.h"
 #include "planner/state.h"
 
 void ns_planner_add_node(NsPlanner *planner, NsNodeId id, const NsUptime *history)
@@ -28,6 +29,8 @@ static void set_serving(NsPlanner *planner, Node *node, bool serving)
     planner->slots += (uint64_t)((int64_t)sign * node->slots);
     dispatch_reconsider_node(planner, node);
     node->refuses_all = 0;
+    for (GList *each = node->pairings.head; each; each = each->next)
+        policy_note_change(((Pairing *)each->data)->step, node);
     if (!serving) {
         dispatch_wake_parked(planner); /* retries that were kept for this node are anyone's now */
         pairing_doubt_contested(planner);

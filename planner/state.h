@@ -31,6 +31,7 @@ typedef struct {
     NsStepId id;
     const NsStepSpec *spec;
     const Policy *policy; /* NULL for auto */
+    void *policy_state;
     NsPlanner *planner;
     NsStepState state;
     NsSpanSet fresh, tried; /* both wait; the second have failed before */

@@ -1,4 +1,5 @@
 /* A step's life: added or restored, stopped, retried, ended. */
+#include "planner/policy.h"
 #include "planner/state.h"
 
 #include <math.h>
@@ -29,6 +30,7 @@ static Step *step_new(NsPlanner *planner, NsStepId id, const NsStepSpec *spec)
 {
     Step *step = g_new(Step, 1);
     *step = (Step){ .id = id, .spec = spec, .planner = planner, .shortest = INFINITY };
+    step->policy = policy_find(spec->policy);
     step->has_unit_paths = spec->unit_width > 0;
     NS_FOR_EACH_TEXT (pattern, spec->outputs)
         step->has_unit_paths |= ns_command_path_has_unit(spec, pattern);
@@ -42,6 +44,7 @@ static Step *step_new(NsPlanner *planner, NsStepId id, const NsStepSpec *spec)
 
 void step_free(Step *step)
 {
+    policy_forget(step);
     g_hash_table_unref(step->pairings);
     ns_spans_clear(&step->fresh);
     ns_spans_clear(&step->tried);
