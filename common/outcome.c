@@ -3,7 +3,7 @@
 const char *ns_outcome_name(NsOutcome outcome)
 {
     static const char *const names[NS_OUTCOMES] = {
-        "succeeded", "failed", "lost", "killed", "returned", "no-folder", "no-program", "no-user",
+        "succeeded", "failed", "lost", "killed", "returned", "no-folder", "no-program", "no-user", "surplus",
     };
     return outcome < NS_OUTCOMES ? names[outcome] : "unknown";
 }

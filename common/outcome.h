@@ -12,6 +12,7 @@ typedef enum {
     NS_OUTCOME_NO_FOLDER, /* these three: never started, and the node cannot run this step at all */
     NS_OUTCOME_NO_PROGRAM,
     NS_OUTCOME_NO_USER,
+    NS_OUTCOME_SURPLUS, /* ended by the head, since another attempt has the same units */
     NS_OUTCOMES
 } NsOutcome;
 

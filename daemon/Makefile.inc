@@ -16,6 +16,7 @@ libdaemon_a_SOURCES = \
 	daemon/job.c daemon/job.h \
 	daemon/jobs.c daemon/jobs.h \
 	daemon/ledger.c daemon/ledger.h \
+	daemon/lessons.c daemon/lessons.h \
 	daemon/listener.c daemon/listener.h \
 	daemon/members.c daemon/members.h \
 	daemon/nodes.c \

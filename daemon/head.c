@@ -7,6 +7,7 @@
 #include "daemon/clients.h"
 #include "daemon/collector.h"
 #include "daemon/ledger.h"
+#include "daemon/lessons.h"
 #include "daemon/listener.h"
 #include "daemon/session.h"
 #include "daemon/uploads.h"
@@ -144,9 +145,12 @@ static bool restore(NsHead *head, NsDatabase *reader, const NsHeadOptions *optio
     head->watches = ns_watches_new();
     ns_bulk_start(head);
     head->usage = ns_usage_new();
-    if (!ns_members_restore(head, reader, error) || !ns_jobs_restore(head, reader, error) ||
-        !ns_authority_restore(head, reader, error) || !ns_uploads_start(head, error) ||
-        !ns_listener_start(head, reader, options, error) || !ns_database_check(reader, error))
+    if (!ns_members_restore(head, reader, error))
+        return false;
+    ns_lessons_restore(head, reader);
+    if (!ns_jobs_restore(head, reader, error) || !ns_authority_restore(head, reader, error) ||
+        !ns_uploads_start(head, error) || !ns_listener_start(head, reader, options, error) ||
+        !ns_database_check(reader, error))
         return false;
     head->alive = fmin(head->alive, ns_head_now(head));
     return true;

@@ -45,6 +45,7 @@ typedef struct {
     double last_beat, recovering_until;
     double alive; /* the latest time that has been stored */
     NsTimer *turn, *deadline, *beat;
+    uint64_t lessons_saved;
     bool stopping;
 } NsHead;
 

@@ -1,5 +1,6 @@
 #include "daemon/ledger.h"
 
+#include "daemon/lessons.h"
 #include "daemon/record.h"
 #include "daemon/session.h"
 #include "daemon/uploads.h"
@@ -145,7 +146,7 @@ static void close_attempt(NsHead *head, const NsAction *action, const NsResult *
         ns_store_write(head->store, "DELETE FROM assignments WHERE id = ?", NS_VALUES(NS_INT(attempt->id)));
     if (action->outcome == NS_OUTCOME_SUCCEEDED && result->parts[NS_FILES].size)
         keep_files(head, attempt, &result->parts[NS_FILES]);
-    if (action->outcome == NS_OUTCOME_RETURNED)
+    if (action->outcome == NS_OUTCOME_RETURNED || action->outcome == NS_OUTCOME_SURPLUS)
         return;
     if (result == &lost)
         count_stranded(head, action, +1);
@@ -188,6 +189,7 @@ void ns_ledger_apply(NsHead *head, const NsResult *result)
             defer_row(head, &action);
             break;
         case NS_ACTION_LESSON:
+            ns_lessons_save(head, &action.lesson);
             break;
         case NS_ACTION_STEP:
             ns_jobs_mark_changed(head, action.step);

@@ -40,7 +40,7 @@ const char *const ns_schema_migrations[] = {
     "  unit_inputs BLOB NOT NULL);"
     "CREATE TABLE deleted (step INTEGER PRIMARY KEY, job INTEGER NOT NULL);" /* until its rows are gone */
 
-    /* Each unit is in exactly one span, assignment or attempt that succeeded. */
+    /* Each unit is in exactly one span, attempt that succeeded, or assignment and its copies. */
     "CREATE TABLE spans (step INTEGER, end INTEGER, first INTEGER NOT NULL, failed INTEGER NOT NULL,"
     "  tries INTEGER NOT NULL, node INTEGER NOT NULL, attempt INTEGER NOT NULL,"
     "  PRIMARY KEY (step, end)) WITHOUT ROWID;"
@@ -61,6 +61,11 @@ const char *const ns_schema_migrations[] = {
     "  seconds REAL NOT NULL, startup REAL, per_unit REAL, send_time REAL NOT NULL,"
     "  return_time REAL NOT NULL, sent INTEGER NOT NULL, returned INTEGER NOT NULL,"
     "  PRIMARY KEY (step, node)) WITHOUT ROWID;"
+
+    /* What has been learned of a command or of a node; the other is 0. */
+    "CREATE TABLE lessons (id INTEGER PRIMARY KEY, signature INTEGER NOT NULL, node INTEGER NOT NULL,"
+    "  level REAL NOT NULL, variance REAL NOT NULL, startup REAL, spread REAL NOT NULL, UNIQUE (node, "
+    "signature));"
 
     /* An intake is the inputs of one submission. It uses blobs, which lie in the segment of the intake that
      * first brought them. */

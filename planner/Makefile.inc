@@ -1,14 +1,21 @@
 libplanner_a_SOURCES = \
 	planner/attempt.c \
+	planner/copy.c \
+	planner/cut.c \
 	planner/dispatch.c \
 	planner/estimate.c \
 	planner/lease.c \
+	planner/lessons.c \
 	planner/locality.c \
+	planner/match.c \
 	planner/node.c \
 	planner/outlook.c \
 	planner/pace.c planner/pace.h \
 	planner/pairing.c \
 	planner/planner.c planner/planner.h \
+	planner/policy.h \
+	planner/prospect.c \
+	planner/ranking.c planner/ranking.h \
 	planner/recall.c \
 	planner/sizing.c planner/sizing.h \
 	planner/spans.c planner/spans.h \

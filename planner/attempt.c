@@ -11,14 +11,19 @@ static void enlist(Attempt *attempt)
 {
     g_queue_push_tail_link(&attempt->step->attempts, &attempt->in_step);
     g_queue_push_tail_link(&attempt->node->attempts, &attempt->in_node);
-    attempt->step->assigned += units_of(attempt);
+    if (attempt->twin == attempt)
+        attempt->step->assigned += units_of(attempt);
 }
 
-Attempt *attempt_open(Step *step, Node *node, const NsAttempt *facts)
+Attempt *attempt_open(Step *step, Node *node, const NsAttempt *facts, Attempt *twin)
 {
     Attempt *attempt = g_new(Attempt, 1);
-    *attempt = (Attempt){ *facts, step, node, .in_step.data = attempt, .in_node.data = attempt };
+    *attempt =
+        (Attempt){ *facts, step, node, .twin = attempt, .in_step.data = attempt, .in_node.data = attempt };
     g_hash_table_insert(step->planner->attempts, &attempt->facts.id, attempt);
+    if (twin)
+        copy_join(attempt, twin);
+    step->began = MIN(step->began, facts->assigned);
     enlist(attempt);
     return attempt;
 }
@@ -43,7 +48,8 @@ void attempt_kill(Attempt *attempt)
 static void take_success(Attempt *attempt, double elapsed)
 {
     attempt->step->done += units_of(attempt);
-    pairing_observe(pairing_get(attempt->step, attempt->node), units_of(attempt), elapsed, &attempt->traffic);
+    pairing_observe(pairing_get(attempt->step, attempt->node), attempt->facts.span, elapsed,
+                    &attempt->traffic);
 }
 
 static NsSpan blamed_span(const Attempt *attempt)
@@ -83,18 +89,25 @@ static void take_failure(Attempt *attempt)
         step_stop(step, NS_STATE_HOPELESS);
 }
 
-static void account(Attempt *attempt, NsOutcome outcome, double elapsed)
+static void release_units(Attempt *attempt, NsOutcome outcome)
 {
     Step *step = attempt->step;
     bool cut_short = outcome == NS_OUTCOME_LOST || outcome == NS_OUTCOME_KILLED;
-    if (outcome == NS_OUTCOME_SUCCEEDED)
-        take_success(attempt, elapsed);
-    else if (outcome == NS_OUTCOME_FAILED)
+    if (outcome == NS_OUTCOME_FAILED)
         take_failure(attempt);
     else if (cut_short && step->spec->once)
         ns_spans_add(&step->failed, blamed_span(attempt));
     else
         step_put_back(step, attempt->facts.span);
+}
+
+static void account(Attempt *attempt, NsOutcome outcome, double elapsed, bool has_twin)
+{
+    Step *step = attempt->step;
+    if (outcome == NS_OUTCOME_SUCCEEDED)
+        take_success(attempt, elapsed);
+    else if (!has_twin)
+        release_units(attempt, outcome);
     if (outcome != NS_OUTCOME_SUCCEEDED && attempt->traffic.sent)
         pairing_add_traffic(pairing_get(step, attempt->node), &attempt->traffic);
     if (outcome == NS_OUTCOME_LOST)
@@ -122,13 +135,24 @@ void attempt_close(Attempt *attempt, NsOutcome outcome, double elapsed)
     g_queue_unlink(&node->attempts, &attempt->in_node);
     g_queue_push_tail_link(&step->lapsed, &attempt->in_step);
     g_queue_push_tail_link(&node->lapsed, &attempt->in_node);
-    step->assigned -= units_of(attempt);
+    bool has_twin = copy_leave(attempt, outcome);
+    if (!has_twin)
+        step->assigned -= units_of(attempt);
     node->stalled = outcome == NS_OUTCOME_RETURNED;
     node->casualties += outcome == NS_OUTCOME_LOST && !node->connected;
     attempt_move(attempt, OUT_OF_REACH);
-    account(attempt, outcome, elapsed);
+    account(attempt, outcome, elapsed, has_twin);
     policy_note_change(step, node);
     step_settle(step);
+}
+
+void attempt_drop(Attempt *attempt, double now)
+{
+    if (attempt->whereabouts == AT_NODE && !recall_is_queued(attempt))
+        pairing_observe_overrun(pairing_get(attempt->step, attempt->node), attempt->facts.span,
+                                now - attempt->facts.assigned);
+    attempt_kill(attempt);
+    attempt_close(attempt, NS_OUTCOME_SURPLUS, 0);
 }
 
 static void unlink_lapsed(Attempt *attempt)
@@ -163,7 +187,7 @@ void attempt_reopen(Attempt *attempt)
     if (holder == &attempt->step->failed &&
         ns_spans_from(holder, attempt->facts.span.first)->attempt != attempt->facts.id)
         return;
-    ns_spans_remove(holder, attempt->facts.span.first, attempt->facts.span.end);
+    step_take(attempt->step, holder, attempt->facts.span);
     unlink_lapsed(attempt);
     attempt->lapsed = false;
     attempt->node->casualties -= attempt->node->casualties > 0;
@@ -179,7 +203,7 @@ static void take_late_success(Attempt *attempt, double elapsed)
     if (!holder)
         return;
     report_close(attempt, NS_OUTCOME_SUCCEEDED);
-    ns_spans_remove(holder, attempt->facts.span.first, attempt->facts.span.end);
+    step_take(attempt->step, holder, attempt->facts.span);
     take_success(attempt, elapsed);
     step_settle(attempt->step);
 }
@@ -226,6 +250,8 @@ void ns_planner_attempt_ended(NsPlanner *planner, NsNodeId node_id, NsAttemptId 
     Attempt *attempt = find_own(planner, node_id, id);
     if (!attempt)
         return;
+    while (outcome == NS_OUTCOME_SUCCEEDED && attempt->twin != attempt)
+        attempt_drop(attempt->twin, attempt->facts.assigned + elapsed);
     if (!attempt->lapsed)
         attempt_close(attempt, outcome, elapsed);
     else if (outcome == NS_OUTCOME_SUCCEEDED)

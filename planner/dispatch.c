@@ -1,6 +1,4 @@
 /* Hands subtasks to nodes: first to free slots, and then, where subtasks are short, ahead of need. */
-#include "planner/policy.h"
-#include "planner/sizing.h"
 #include "planner/state.h"
 
 #include <math.h>
@@ -17,6 +15,7 @@ static int compare_loads(const void *left, const void *right, void *unused)
     const Node *a = left;
     const Node *b = right;
     int order = COMPARE((uint64_t)a->busy * b->slots, (uint64_t)b->busy * a->slots);
+    order = order ? order : COMPARE(b->speed, a->speed);
     return order ? order : COMPARE(a->id, b->id);
 }
 
@@ -55,6 +54,7 @@ void dispatch_reconsider_step(Step *step)
     place(queue, &step->ready, step, ready, compare_steps);
     if (ready && step->refusing && step->refusing == planner->serving)
         g_hash_table_add(planner->doubtful, step);
+    copy_reconsider_step(step);
 }
 
 static gboolean wake(void *key, void *value, void *planner)
@@ -71,7 +71,7 @@ void dispatch_wake_parked(NsPlanner *planner)
 }
 
 /* Retries come first, on another node if there is one. Then the lowest units, so that output can flow. */
-static bool choose_span(const Step *step, const Node *node, NsSpan *chosen)
+static bool choose_span(Step *step, const Node *node, double now, NsSpan *chosen)
 {
     bool has_others = step->planner->serving - step->refusing > 1;
     const NsSpan *span = ns_spans_from(&step->tried, 0);
@@ -84,35 +84,10 @@ static bool choose_span(const Step *step, const Node *node, NsSpan *chosen)
     if (!step->fresh.units)
         return false;
     uint64_t unit = locality_best_unit(step, node);
+    if (!step->policy && !step_is_sized(step) && !match_unit(step, node, now, &unit))
+        return false;
     *chosen = (NsSpan){ unit, ns_spans_from(&step->fresh, unit)->end };
     return true;
-}
-
-static double slot_share(const Step *step, const NsPace *pace)
-{
-    if (pace->settled)
-        return fmin(1 / pace->per_unit / pairing_total_rate(step), 1);
-    double equal = 1 / (double)(step->planner->slots - step->refusing_slots);
-    return pace->largest ? equal * step->shortest / pace->shortest : equal;
-}
-
-static uint64_t choose_size(const Step *step, const Node *node, const NsPace *pace, uint64_t available,
-                            double now)
-{
-    const NsPlanner *planner = step->planner;
-    if (!step_is_sized(step))
-        return CLAMP(step->spec->block, 1, available);
-    NsSizing sizing = {
-        .pace = pace,
-        .turnaround = planner->commit_time + node->round_trip,
-        .hazard = timeline_hazard(planner, node, now, ns_pace_predict(pace, pace->largest)),
-        .share = slot_share(step, pace),
-        .waiting = step_waiting(step),
-        .unfinished = step_waiting(step) + step->assigned,
-        .proven = step->proven,
-    };
-    return MIN(ns_size_subtask(&sizing, available),
-               step->has_unit_paths ? NS_MAX_UNITS_WITH_PATHS : UINT64_MAX);
 }
 
 /* For how long one more subtask may wait in the queue of a node whose slots are full; 0 if it should not.
@@ -122,45 +97,59 @@ static double queue_patience(const Step *step, const Node *node, const NsPace *p
     const NsPlanner *planner = step->planner;
     if (step->spec->once || node->stalled || (step->policy && step_is_sized(step)))
         return 0;
+    double share = pairing_share(step, node) * (double)step_waiting(step);
     /* One subtask ahead for each slot lets its inputs travel while the one before it runs. */
-    if (step->spec->unit_width && node->busy < 2 * node->slots &&
-        slot_share(step, pace) * (double)step_waiting(step) >= 1 && (pace->largest || !step_is_sized(step)))
+    if (step->spec->unit_width && node->busy < 2 * node->slots && share >= 1 &&
+        (pace->largest || !step_is_sized(step)))
         return ENDLESS;
     if (step_is_sized(step) || !pace->largest)
         return 0;
     uint64_t units = MAX(step->spec->block, 1);
-    double duration = ns_pace_predict(pace, units);
+    double duration = pace->seconds / pace->weight;
     double turnaround = NS_RESULT_DELAY + 2 * planner->commit_time + node->round_trip;
     double horizon = QUEUE_TURNAROUNDS * turnaround;
-    double share = slot_share(step, pace) * (double)step_waiting(step) / (double)units;
-    double depth = fmin(fmin(ceil(horizon / duration), QUEUE_PER_SLOT), share);
+    double depth = fmin(fmin(ceil(horizon / duration), QUEUE_PER_SLOT), share / (double)units);
     double queued = node->busy - node->slots;
     if (turnaround < QUEUE_WORTH * duration || queued + 1 > fmin(depth * node->slots, QUEUE_PER_NODE))
         return 0;
     return 4 * (horizon + duration);
 }
 
-static bool assign(Step *step, Node *node, double patience, double now)
+void dispatch_assign(Step *step, Node *node, NsSpan span, Attempt *twin, double patience, double now)
 {
-    NsSpan span;
-    if (!choose_span(step, node, &span))
-        return false;
-    Node *taker = span.attempt || step->policy ? node : locality_better_node(step, node, span.first);
-    uint64_t size = choose_size(step, taker, &pairing_get(step, taker)->pace, span.end - span.first, now);
-    if (step->policy && step_is_sized(step))
-        size = policy_size(step, taker, span.end - span.first, size, now);
-    if (!size)
-        return false;
-    span.end = span.first + size;
-    NsAttempt facts = { step->planner->next_attempt++, step->id, taker->id, taker->incarnation, span, now };
-    ns_spans_remove(span.attempt ? &step->tried : &step->fresh, span.first, span.end);
-    Attempt *attempt = attempt_open(step, taker, &facts);
+    NsAttempt facts = { step->planner->next_attempt++, step->id, node->id, node->incarnation, span, now };
+    if (!twin)
+        step_take(step, span.attempt ? &step->tried : &step->fresh, span);
+    pairing_get(step, node);
+    Attempt *attempt = attempt_open(step, node, &facts, twin);
     attempt_move(attempt, AT_NODE);
-    if (patience == ENDLESS || locality_missing(step, taker, span.first))
+    if (!twin && (patience == ENDLESS || locality_missing(step, node, span.first)))
         recall_note(attempt);
     dispatch_reconsider_step(step);
     planner_act(step->planner, &(NsAction){ NS_ACTION_ASSIGN, .attempt = facts, .patience = patience });
-    return true;
+}
+
+/* A step's last subtask need not go to the first node that asks. */
+static Node *choose_node(const Step *step, Node *node, NsSpan span, double now)
+{
+    if (span.attempt || step->policy)
+        return node;
+    double seconds;
+    bool is_last = step_waiting(step) <= MAX(step->spec->block, 1) && step->planner->serving > 1;
+    Node *best = is_last ? match_idle_node(step, span, step_cost(step, span), NULL, now, &seconds) : NULL;
+    return locality_better_node(step, best ? best : node, span.first);
+}
+
+static bool assign(Step *step, Node *node, double patience, double now)
+{
+    NsSpan span;
+    if (!choose_span(step, node, now, &span))
+        return false;
+    Node *taker = choose_node(step, node, span, now);
+    span.end = span.first + cut_size(step, taker, span.end - span.first, now);
+    if (span.end > span.first)
+        dispatch_assign(step, taker, span, NULL, patience, now);
+    return span.end > span.first;
 }
 
 static Step *step_at(GSequenceIter *at)

@@ -8,6 +8,8 @@ void ns_planner_add_node(NsPlanner *planner, NsNodeId id, const NsUptime *histor
     Node *node = g_new(Node, 1);
     *node = (Node){ .id = id,
                     .uptime = *history,
+                    .level = UNKNOWN_NODE,
+                    .speed = 1,
                     .cached = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL) };
 
     g_hash_table_insert(planner->nodes, GUINT_TO_POINTER(id), node);
@@ -27,6 +29,7 @@ static void set_serving(NsPlanner *planner, Node *node, bool serving)
     node->serving = serving;
     planner->serving += (uint32_t)sign;
     planner->slots += (uint64_t)((int64_t)sign * node->slots);
+    planner->speed = planner->slots ? planner->speed + sign * node->speed * node->slots : 0;
     dispatch_reconsider_node(planner, node);
     node->refuses_all = 0;
     for (GList *each = node->pairings.head; each; each = each->next)

@@ -16,14 +16,14 @@ NsTally ns_planner_tally(const NsPlanner *planner, NsStepId id)
 static void add_rest(const Attempt *attempt, double now, double *units, double *longest)
 {
     const Pairing *pairing = pairing_find(attempt->step, attempt->node);
-    uint64_t size = attempt->facts.span.end - attempt->facts.span.first;
+    double size = step_cost(attempt->step, attempt->facts.span);
     if (!pairing || !pairing->pace.settled) {
-        *units += (double)size;
+        *units += size;
         return;
     }
-    double whole = ns_pace_predict(&pairing->pace, size);
+    double whole = pairing->pace.startup + size * pairing->pace.per_unit;
     double rest = fmax(whole - (now - attempt->facts.assigned), 0);
-    *units += (double)size * rest / whole;
+    *units += size * rest / whole;
     *longest = fmax(*longest, rest);
 }
 
@@ -32,11 +32,12 @@ NsOutlook ns_planner_outlook(const NsPlanner *planner, double now, NsStepId id)
     const Step *step = planner_step(planner, id);
     NsOutlook outlook = { .released = INFINITY, .nodes = planner->serving, .refusing = step->refusing };
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL); /* Node -> slots */
-    double units = (double)step_waiting(step);
+    double units = step_waiting_cost(step);
     double longest = 0;
     for (const GList *each = step->attempts.head; each; each = each->next) {
         const Attempt *attempt = each->data;
         guint slots = GPOINTER_TO_UINT(g_hash_table_lookup(taken, attempt->node));
+        outlook.copies += !copy_is_original(attempt);
         if (attempt->expiry) {
             outlook.stranded++;
             outlook.released = fmin(outlook.released, attempt->expires);
@@ -50,7 +51,7 @@ NsOutlook ns_planner_outlook(const NsPlanner *planner, double now, NsStepId id)
             add_rest(attempt, now, &units, &longest);
             continue;
         }
-        units += (double)(attempt->facts.span.end - attempt->facts.span.first);
+        units += step_cost(step, attempt->facts.span);
     }
     /* While units wait, the slots that the step does not hold are busy with other steps. */
     double part = step_waiting(step) ? outlook.running / (double)(planner->slots - step->refusing_slots) : 1;

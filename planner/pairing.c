@@ -4,9 +4,11 @@
 
 #include <math.h>
 
+#define OVERRUN 1.5
+
 Pairing *pairing_find(const Step *step, const Node *node)
 {
-    return g_hash_table_lookup(step->pairings, GUINT_TO_POINTER(node->id));
+    return step->pairings ? g_hash_table_lookup(step->pairings, GUINT_TO_POINTER(node->id)) : NULL;
 }
 
 Pairing *pairing_get(Step *step, Node *node)
@@ -14,7 +16,11 @@ Pairing *pairing_get(Step *step, Node *node)
     Pairing *pairing = pairing_find(step, node);
     if (!pairing) {
         pairing = g_new(Pairing, 1);
-        *pairing = (Pairing){ .step = step, .node = node, .in_node.data = pairing };
+        *pairing = (Pairing){ .step = step,
+                              .node = node,
+                              .seen.variance = INFINITY,
+                              .node_level = estimate_node_level(step, node),
+                              .in_node.data = pairing };
         pairing->share = (NsShare){ .step = step->id, .node = node->id, .startup = NAN, .per_unit = NAN };
         g_queue_push_tail_link(&node->pairings, &pairing->in_node);
         g_hash_table_insert(step->pairings, GUINT_TO_POINTER(node->id), pairing);
@@ -28,17 +34,37 @@ void pairing_free(Pairing *pairing)
     g_free(pairing);
 }
 
+static bool goes_by_levels(const Step *step)
+{
+    return !step->spec->fresh && !(step->planner->blind & NS_BLIND_SPEED);
+}
+
+static double speed_of(const Step *step, const Node *node)
+{
+    return goes_by_levels(step) ? node->speed : 1;
+}
+
+/* Of all slots that may run the step. */
+static double total_speed(const Step *step)
+{
+    const NsPlanner *planner = step->planner;
+    return (goes_by_levels(step) ? planner->speed : (double)planner->slots) - step->refusing_speed;
+}
+
 void pairing_count(Pairing *pairing, int sign)
 {
     Step *step = pairing->step;
     int64_t slots = (int64_t)sign * pairing->node->slots;
+    double speed = (double)slots * speed_of(step, pairing->node);
     if (!pairing->node->serving)
         return;
     if (pairing->refused) {
         step->refusing += (uint32_t)sign;
         step->refusing_slots += (uint64_t)slots;
+        step->refusing_speed = step->refusing ? step->refusing_speed + speed : 0;
     } else if (pairing->pace.settled) {
         step->known_slots += (uint64_t)slots;
+        step->known_speed = step->known_slots ? step->known_speed + speed : 0;
         step->known_rate = step->known_slots ? step->known_rate + (double)slots / pairing->pace.per_unit : 0;
     }
 }
@@ -49,6 +75,8 @@ static double exchange_time(const Pairing *pairing, double seconds, const NsTraf
 {
     const NsProfile *profile = &pairing->step->spec->profile;
     const NsPlanner *planner = pairing->step->planner;
+    if (planner->blind & NS_BLIND_LINKS)
+        return 0;
     if (profile->compute == 0)
         return traffic->send_time + traffic->return_time;
     double slowness =
@@ -56,17 +84,44 @@ static double exchange_time(const Pairing *pairing, double seconds, const NsTraf
     return seconds * (profile->send + profile->give_back) / profile->compute * slowness;
 }
 
-void pairing_observe(Pairing *pairing, uint64_t units, double seconds, const NsTraffic *traffic)
+/* `exchange` is the seconds that moving its data took beside that. */
+static void time_subtask(Pairing *pairing, NsSpan span, double seconds, double exchange, uint64_t bytes)
+{
+    Step *step = pairing->step;
+    NsPace *pace = &pairing->pace;
+    uint64_t units = span.end - span.first;
+    pairing_count(pairing, -1);
+    /* A node that was spared the subtask of one unit takes its start-up from the others. */
+    if (!pace->largest && units > 1 && step_is_sized(step) && !isnan(step->startup))
+        ns_pace_observe(pace, true, 1, fmin(step->startup, seconds / 2) + seconds / 2 / (double)units);
+    ns_pace_observe(pace, step_is_sized(step), units, seconds + exchange);
+    pairing_count(pairing, +1);
+    estimate_observe(pairing, step_cost(step, span), seconds, bytes);
+    if (step->spec->costs) {
+        pairing_count(pairing, -1);
+        pace->per_unit = estimate_of(step, pairing->node).per_cost;
+        pairing_count(pairing, +1);
+    }
+}
+
+void pairing_observe_overrun(Pairing *pairing, NsSpan span, double seconds)
+{
+    NsEstimate estimate = estimate_of(pairing->step, pairing->node);
+    double cost = step_cost(pairing->step, span);
+    if (estimate.timed && seconds > OVERRUN * (estimate.startup + cost * estimate.per_cost))
+        time_subtask(pairing, span, seconds, 0, (uint64_t)(cost * pairing->step->bytes_per_cost));
+}
+
+void pairing_observe(Pairing *pairing, NsSpan span, double seconds, const NsTraffic *traffic)
 {
     Step *step = pairing->step;
     NsShare *share = &pairing->share;
-    pairing_count(pairing, -1);
-    ns_pace_observe(&pairing->pace, step_is_sized(step), units,
-                    seconds + exchange_time(pairing, seconds, traffic));
-    pairing_count(pairing, +1);
+    uint64_t units = span.end - span.first;
+    share->subtasks++;
+    time_subtask(pairing, span, seconds, exchange_time(pairing, seconds, traffic),
+                 traffic->sent + traffic->returned);
     step->proven = MAX(step->proven, units);
     step->shortest = fmin(step->shortest, pairing->pace.shortest);
-    share->subtasks++;
     share->units += units;
     share->seconds += seconds;
 
@@ -108,13 +163,20 @@ bool pairing_may_run(const Step *step, const Node *node)
            (!wanted || ns_architecture_runs(node->architecture ? node->architecture : "", wanted));
 }
 
-/* Slots whose pace is not known yet are taken to be average. */
+/* Slots whose pace is not known yet are taken to be as their nodes' levels say. */
 double pairing_total_rate(const Step *step)
 {
     if (!step->known_slots)
         return NAN;
-    return step->known_rate / (double)step->known_slots *
-           (double)(step->planner->slots - step->refusing_slots);
+    return step->known_rate / step->known_speed * total_speed(step);
+}
+
+double pairing_share(const Step *step, const Node *node)
+{
+    const Pairing *pairing = step->planner->blind & NS_BLIND_SPEED ? NULL : pairing_find(step, node);
+    if (pairing && pairing->pace.settled)
+        return fmin(1 / pairing->pace.per_unit / pairing_total_rate(step), 1);
+    return fmin(speed_of(step, node) / total_speed(step), 1);
 }
 
 static gboolean has_run_and_is_away(void *node, void *value, void *unused)

@@ -23,6 +23,9 @@ NsPlanner *ns_planner_new(NsAttemptId first_attempt)
         .contests = 1,
         .doubtful = g_hash_table_new(NULL, NULL),
         .expiries = g_sequence_new(NULL),
+        .commands = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+        .next_review = INFINITY,
+        .ask_again = INFINITY,
         .next_attempt = first_attempt,
         .forecaster = ns_forecaster_new(),
         .actions = g_array_new(FALSE, FALSE, sizeof(NsAction)),
@@ -43,6 +46,7 @@ void ns_planner_free(NsPlanner *planner)
     g_hash_table_unref(planner->doubtful);
     g_sequence_free(planner->expiries);
     g_hash_table_unref(planner->holders);
+    g_hash_table_unref(planner->commands);
     ns_forecaster_free(planner->forecaster);
     g_array_unref(planner->actions);
     g_free(planner);
@@ -83,6 +87,11 @@ void ns_planner_commit_took(NsPlanner *planner, double seconds)
     planner->commit_time += (seconds - planner->commit_time) / 4;
 }
 
+void ns_planner_blind(NsPlanner *planner, NsBlindness blind)
+{
+    planner->blind = blind;
+}
+
 void ns_planner_expect_nodes(NsPlanner *planner, double until)
 {
     planner->expecting_until = until;
@@ -90,17 +99,25 @@ void ns_planner_expect_nodes(NsPlanner *planner, double until)
 
 void ns_planner_plan(NsPlanner *planner, double now)
 {
+    planner->next_review = INFINITY;
     if (now >= planner->expecting_until)
         planner->expecting_until = 0;
     lease_expire_all(planner, now);
-    dispatch_all(planner, now);
+    if (now >= planner->ask_again) {
+        planner->ask_again = INFINITY;
+        dispatch_wake_parked(planner);
+    }
+    do
+        dispatch_all(planner, now);
+    while (copy_give_way(planner, now));
     if (planner->expecting_until == 0)
         pairing_stop_refused_steps(planner);
-    recall_for_idle_nodes(planner);
+    if (!recall_for_idle_nodes(planner))
+        copy_onto_idle_nodes(planner, now);
 }
 
 double ns_planner_deadline(const NsPlanner *planner)
 {
-    return fmin(lease_next_expiry(planner),
+    return fmin(fmin(lease_next_expiry(planner), fmin(planner->next_review, planner->ask_again)),
                 planner->expecting_until > 0 ? planner->expecting_until : INFINITY);
 }

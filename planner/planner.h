@@ -14,6 +14,8 @@
 /* A step stops when this many subtasks have used up their tries and none has succeeded. */
 #define NS_HOPELESS_FAILURES 20
 
+#define NS_COMMANDS_REMEMBERED 4096
+
 typedef struct NsPlanner NsPlanner;
 typedef uint32_t NsNodeId;
 typedef uint64_t NsStepId;
@@ -117,6 +119,15 @@ void ns_planner_commit_took(NsPlanner *planner, double seconds);
 /* Until this time, nodes that are down may be on their way back from the head's own absence. */
 void ns_planner_expect_nodes(NsPlanner *planner, double until);
 
+/* For experiments: what `auto` is to ignore. Set it before the first step. */
+typedef enum {
+    NS_BLIND_SPEED = 1,
+    NS_BLIND_LINKS = 2,
+    NS_BLIND_RELIABILITY = 4,
+} NsBlindness;
+
+void ns_planner_blind(NsPlanner *planner, NsBlindness blind);
+
 /* A lesson that was stored. Its node must have been added. */
 void ns_planner_teach(NsPlanner *planner, const NsLesson *lesson);
 
@@ -164,7 +175,8 @@ void ns_planner_incarnation_ended(NsPlanner *planner, NsNodeId node_id, uint64_t
 
 /* Steps */
 
-/* A step as it was stored. Units that are in no span and no attempt are done. */
+/* A step as it was stored. Units that are in no span and no attempt are done. Copies of a subtask are
+ * attempts with the same span. */
 typedef struct {
     NsStepState state;
     GArray *waiting, *failed; /* NsSpan */
@@ -203,7 +215,7 @@ void ns_planner_attempt_moved(NsPlanner *planner, NsNodeId node_id, NsAttemptId 
 /* The attempt has left its slot, and its result is on the way. */
 void ns_planner_attempt_returning(NsPlanner *planner, NsNodeId node_id, NsAttemptId attempt_id);
 
-/* Yields one NS_ACTION_CLOSE, or none if the result is not wanted. */
+/* Yields an NS_ACTION_CLOSE for it unless the result is not wanted, and on success ends its copies. */
 void ns_planner_attempt_ended(NsPlanner *planner, NsNodeId node_id, NsAttemptId attempt_id, NsOutcome outcome,
                               double elapsed);
 
@@ -217,6 +229,7 @@ typedef struct {
 
 typedef struct {
     uint32_t running;         /* attempts that hold a slot */
+    uint32_t copies;          /* attempts on units that an older one has too */
     uint32_t returning;       /* attempts whose results are on the way */
     uint32_t stranded;        /* attempts that wait for their lease to end */
     double released;          /* when the first of those leases ends */
@@ -232,7 +245,7 @@ typedef struct {
     const char *architecture;     /* a static string, or NULL */
 } NsNodeOutlook;
 
-/* A subtask takes startup + cost * per_cost seconds, where a unit costs 1 unless the step says otherwise. */
+/* A subtask takes startup + cost * per_cost seconds, where a unit costs 1 unless the step has `costs`. */
 typedef struct {
     double startup, per_cost;
     bool timed;      /* if not, the two are no seconds, and per_cost only compares one node with another */

@@ -17,7 +17,7 @@ void recall_drop(Attempt *attempt)
 }
 
 /* A node starts its attempts in order as far as their inputs allow, so the queued ones are its latest. */
-static bool is_queued(const Attempt *attempt)
+bool recall_is_queued(const Attempt *attempt)
 {
     const Node *node = attempt->node;
     uint32_t later = 0;
@@ -43,7 +43,7 @@ static bool would_start_sooner(const Attempt *attempt, const Node *idle, uint64_
         !pairing_may_run(attempt->step, idle))
         return false;
     return locality_missing(attempt->step, idle, attempt->facts.span.first) < missing / 2 ||
-           (is_queued(attempt) && beats_queue(attempt, idle));
+           (recall_is_queued(attempt) && beats_queue(attempt, idle));
 }
 
 static bool recall_for(NsPlanner *planner, const Node *idle)
@@ -53,7 +53,7 @@ static bool recall_for(NsPlanner *planner, const Node *idle)
         Attempt *attempt = each->data;
         uint64_t missing = locality_missing(attempt->step, attempt->node, attempt->facts.span.first);
         each = each->prev;
-        if (!missing && !is_queued(attempt)) {
+        if (!missing && !recall_is_queued(attempt)) {
             recall_drop(attempt);
         } else if (would_start_sooner(attempt, idle, missing)) {
             recall_drop(attempt);
@@ -65,7 +65,7 @@ static bool recall_for(NsPlanner *planner, const Node *idle)
 }
 
 /* One recall a turn is enough, since its answer brings the next turn. */
-void recall_for_idle_nodes(NsPlanner *planner)
+bool recall_for_idle_nodes(NsPlanner *planner)
 {
     GSequenceIter *at = g_sequence_get_begin_iter(planner->open);
     for (int looked = 0; planner->recallable.length && looked < LOOKED_AT && !g_sequence_iter_is_end(at);
@@ -74,7 +74,7 @@ void recall_for_idle_nodes(NsPlanner *planner)
         if (node->busy >= node->slots)
             break;
         if (recall_for(planner, node))
-            return;
+            return true;
         at = g_sequence_iter_next(at);
     }
     GHashTableIter parked;
@@ -84,5 +84,6 @@ void recall_for_idle_nodes(NsPlanner *planner)
          planner->recallable.length && looked < LOOKED_AT && g_hash_table_iter_next(&parked, &node, NULL);
          looked++)
         if (((Node *)node)->returning <= ((Node *)node)->slots && recall_for(planner, node))
-            return;
+            return true;
+    return false;
 }

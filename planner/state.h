@@ -2,6 +2,30 @@
 #pragma once
 
 #include "planner/planner.h"
+#include "planner/ranking.h"
+
+/* A normal distribution. An infinite variance says that nothing is known. */
+typedef struct {
+    double mean, variance;
+} Belief;
+
+#define UNKNOWN_NODE ((Belief){ 0, 0.5 })
+
+/* Beliefs about one thing, each weighted by its precision. */
+typedef struct {
+    double sum, weight;
+} Votes;
+
+/* How a step stands on the pool. Times are those of its estimates: seconds only if `timed`. */
+typedef struct {
+    double time;
+    bool timed;
+    int32_t uses_left;
+    double unit;    /* the seconds that one of those is taken to be */
+    double left;    /* until the step ends, if it could be split at will */
+    double best;    /* for the longest subtask that waits, on the node that suits it best */
+    double soonest; /* until some node could have finished that */
+} Survey;
 
 typedef struct {
     NsNodeId id;
@@ -14,6 +38,8 @@ typedef struct {
     uint32_t returning; /* attempts whose results are on the way */
     double renewed, round_trip;
     double bandwidth; /* or 0 */
+    Belief level;     /* the logarithm of how slow it is */
+    double speed;     /* which follows from that */
     const char *architecture;
     GHashTable *cached; /* keys of heavy blobs */
     NsUptime uptime;
@@ -42,8 +68,21 @@ typedef struct {
     GHashTable *pairings;    /* node id -> Pairing */
     double known_rate;       /* units a second, over the slots of serving nodes whose pace is settled */
     uint64_t known_slots;
-    uint32_t refusing; /* serving nodes that cannot run it */
+    double known_speed; /* of those slots, by their nodes' levels */
+    uint32_t refusing;  /* serving nodes that cannot run it */
     uint64_t refusing_slots;
+    double refusing_speed;
+    NsRanking *ranking; /* of `fresh`, if units have costs */
+    Votes votes;        /* on its level: one from each pairing, and one from its last run */
+    double startup;     /* the mean over its nodes, or NaN */
+    double spread;      /* as in a lesson */
+    uint64_t spread_count;
+    double observed_cost, bytes_per_cost;
+    Survey survey;
+    double began;     /* its first assignment, or infinite */
+    GList in_ending;  /* its data is NULL unless it is in that list */
+    uint32_t changes; /* since its attempts were last reviewed for copying */
+    double next_review;
     uint64_t proven;      /* the largest subtask that has succeeded */
     double shortest;      /* and the shortest, in seconds */
     bool has_unit_paths;  /* each unit has inputs or outputs of its own */
@@ -55,6 +94,8 @@ typedef struct {
     Step *step;
     Node *node;
     NsPace pace;
+    Belief seen;       /* the logarithm of its seconds for a unit of cost, by its own subtasks alone */
+    Belief node_level; /* as it was before those */
     NsShare share;
     bool refused;
     bool took_on; /* it was lost with an attempt that it had not refused */
@@ -67,7 +108,7 @@ typedef enum {
     RETURNING, /* counted in its node's `returning` */
 } Whereabouts;
 
-typedef struct {
+typedef struct Attempt {
     NsAttempt facts;
     Step *step;
     Node *node;
@@ -76,7 +117,10 @@ typedef struct {
     bool lapsed;
     double stranded; /* as in an action */
     NsTraffic traffic;
-    GList in_recallable; /* its data is NULL unless it is in that list */
+    struct Attempt *twin; /* the next in the ring of open attempts on its units; itself if alone */
+    uint32_t copies;      /* made of it so far */
+    GList in_twins;       /* its data is NULL unless it has any */
+    GList in_recallable;  /* its data is NULL unless it is in that list */
     double expires;
     GSequenceIter *expiry; /* set while nothing renews its lease */
     GList in_step, in_node;
@@ -96,7 +140,15 @@ struct NsPlanner {
     double bandwidth;     /* the sum over the nodes that have measured theirs */
     uint32_t measured;
     uint32_t serving;
-    uint64_t slots; /* of serving nodes */
+    uint64_t slots;       /* of serving nodes */
+    double speed;         /* of those slots */
+    GHashTable *commands; /* by signature */
+    GQueue commands_by_age;
+    GQueue ending;      /* Step: all its work is handed out, and may be copied */
+    GQueue twins;       /* Attempt */
+    double next_review; /* of those steps, or infinite */
+    double ask_again;   /* when nodes that chose to wait think again, or infinite */
+    NsBlindness blind;
     NsForecaster *forecaster;
     double last_fall, deserted; /* when a node last vanished, and when the last of several did */
     NsAttemptId next_attempt;
@@ -117,6 +169,7 @@ Step *planner_step(const NsPlanner *planner, NsStepId id);
 void dispatch_reconsider_node(NsPlanner *planner, Node *node);
 void dispatch_reconsider_step(Step *step);
 void dispatch_wake_parked(NsPlanner *planner);
+void dispatch_assign(Step *step, Node *node, NsSpan span, Attempt *twin, double patience, double now);
 void dispatch_all(NsPlanner *planner, double now);
 
 /* locality.c: where the heavy inputs are. */
@@ -128,12 +181,52 @@ uint64_t locality_best_unit(const Step *step,
                             const Node *node); /* of the fresh ones, of which there are some */
 
 /* estimate.c */
+void estimate_begin(Step *step);
+Belief estimate_node_level(const Step *step, const Node *node);
 NsEstimate estimate_of(const Step *step, const Node *node);
+void estimate_observe(Pairing *pairing, double cost, double seconds, uint64_t bytes);
+void estimate_conclude(Step *step);
+
+/* lessons.c */
+const NsLesson *lessons_of_command(const NsPlanner *planner, uint64_t signature); /* or NULL */
+void lessons_learn_command(NsPlanner *planner, const NsLesson *lesson);
+void lessons_learn_node(NsPlanner *planner, Node *node, Belief level);
+
+/* prospect.c */
+typedef struct {
+    double rest; /* seconds, if its node lasts */
+    double cost; /* of all its work, as that looks by now, for the estimates of other nodes */
+} Prospect;
+
+Prospect prospect_of(const Attempt *attempt, double now);
+double prospect_hazard(const NsPlanner *planner, const Node *node, double now, double horizon);
+double prospect_with_restarts(const NsPlanner *planner, const Node *node, double now, double seconds);
+
+/* match.c */
+bool match_unit(Step *step, const Node *node, double now,
+                uint64_t *unit); /* may replace `unit`; false to wait */
+/* The idle node that would end it first, for a copy if `beside` is set; or NULL. */
+Node *match_idle_node(const Step *step, NsSpan span, double cost, const Attempt *beside, double now,
+                      double *seconds);
+
+/* copy.c */
+bool copy_is_allowed(const Step *step);
+bool copy_is_original(const Attempt *attempt); /* the oldest of its twins */
+bool copy_suits(const Attempt *attempt, const Node *node);
+void copy_reconsider_step(Step *step);
+void copy_join(Attempt *attempt, Attempt *twin);
+bool copy_leave(Attempt *attempt, NsOutcome outcome); /* whether a twin is left */
+void copy_onto_idle_nodes(NsPlanner *planner, double now);
+bool copy_give_way(NsPlanner *planner, double now); /* frees one slot for work that waits, if it can */
+
+/* cut.c */
+uint64_t cut_size(Step *step, Node *node, uint64_t available, double now); /* 0 if the node should wait */
 
 /* recall.c */
 void recall_note(Attempt *attempt);
 void recall_drop(Attempt *attempt);
-void recall_for_idle_nodes(NsPlanner *planner);
+bool recall_for_idle_nodes(NsPlanner *planner); /* whether it recalled any */
+bool recall_is_queued(const Attempt *attempt);
 
 /* timeline.c */
 void timeline_fall(NsPlanner *planner, Node *node, double now, bool observed);
@@ -144,6 +237,9 @@ double timeline_hazard(const NsPlanner *planner, const Node *node, double now, d
 /* step.c */
 bool step_is_sized(const Step *step);
 uint64_t step_waiting(const Step *step);
+double step_cost(const Step *step, NsSpan span);
+double step_waiting_cost(const Step *step);
+void step_take(Step *step, NsSpanSet *set, NsSpan span);
 void step_put_back(Step *step, NsSpan span);
 void step_settle(Step *step);
 void step_stop(Step *step, NsStepState state);
@@ -154,7 +250,9 @@ Pairing *pairing_find(const Step *step, const Node *node);
 Pairing *pairing_get(Step *step, Node *node);
 void pairing_free(Pairing *pairing);
 void pairing_count(Pairing *pairing, int sign); /* into or out of its step's sums */
-void pairing_observe(Pairing *pairing, uint64_t units, double seconds, const NsTraffic *traffic);
+void pairing_observe_overrun(Pairing *pairing, NsSpan span, double seconds); /* of one that did not end */
+double pairing_share(const Step *step, const Node *node); /* a slot's part of the speed of all */
+void pairing_observe(Pairing *pairing, NsSpan span, double seconds, const NsTraffic *traffic);
 void pairing_add_traffic(Pairing *pairing, const NsTraffic *traffic);
 bool pairing_may_run(const Step *step, const Node *node);
 void pairing_set_refused(Pairing *pairing, bool refused);
@@ -163,7 +261,8 @@ void pairing_doubt_contested(NsPlanner *planner); /* after a node has stopped se
 void pairing_stop_refused_steps(NsPlanner *planner);
 
 /* attempt.c */
-Attempt *attempt_open(Step *step, Node *node, const NsAttempt *facts);
+Attempt *attempt_open(Step *step, Node *node, const NsAttempt *facts, Attempt *twin);
+void attempt_drop(Attempt *attempt, double now); /* one that has a twin */
 void attempt_move(Attempt *attempt, Whereabouts whereabouts);
 void attempt_kill(Attempt *attempt);
 void attempt_close(Attempt *attempt, NsOutcome outcome, double elapsed);

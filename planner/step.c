@@ -14,6 +14,17 @@ uint64_t step_waiting(const Step *step)
     return step->fresh.units + step->tried.units;
 }
 
+double step_cost(const Step *step, NsSpan span)
+{
+    return step->spec->costs ? step->spec->costs[span.first] : (double)(span.end - span.first);
+}
+
+/* Retries are few, and go out first. */
+double step_waiting_cost(const Step *step)
+{
+    return step->ranking ? ns_ranking_total(step->ranking) : (double)step_waiting(step);
+}
+
 static void report_span(NsSpanSet *set, const NsSpan *span, bool present)
 {
     Step *step = set->owner;
@@ -29,7 +40,10 @@ static void start_reporting(Step *step)
 static Step *step_new(NsPlanner *planner, NsStepId id, const NsStepSpec *spec)
 {
     Step *step = g_new(Step, 1);
-    *step = (Step){ .id = id, .spec = spec, .planner = planner, .shortest = INFINITY };
+    *step = (Step){ .id = id, .spec = spec, .planner = planner, .shortest = INFINITY, .began = INFINITY };
+    estimate_begin(step);
+    if (spec->costs)
+        step->ranking = ns_ranking_new(spec->costs, (uint32_t)spec->units);
     step->policy = policy_find(spec->policy);
     step->has_unit_paths = spec->unit_width > 0;
     NS_FOR_EACH_TEXT (pattern, spec->outputs)
@@ -46,14 +60,24 @@ void step_free(Step *step)
 {
     policy_forget(step);
     g_hash_table_unref(step->pairings);
+    g_clear_pointer(&step->ranking, ns_ranking_free);
     ns_spans_clear(&step->fresh);
     ns_spans_clear(&step->tried);
     ns_spans_clear(&step->failed);
     g_free(step);
 }
 
+void step_take(Step *step, NsSpanSet *set, NsSpan span)
+{
+    ns_spans_remove(set, span.first, span.end);
+    if (step->ranking && set == &step->fresh)
+        ns_ranking_count(step->ranking, span.first, span.end, -1);
+}
+
 void step_put_back(Step *step, NsSpan span)
 {
+    if (step->ranking && !span.attempt)
+        ns_ranking_count(step->ranking, span.first, span.end, +1);
     ns_spans_add(span.attempt ? &step->tried : &step->fresh, span);
     dispatch_wake_parked(step->planner);
 }
@@ -61,6 +85,8 @@ void step_put_back(Step *step, NsSpan span)
 static void set_state(Step *step, NsStepState state)
 {
     step->state = state;
+    if (state != NS_STATE_ACTIVE && step->observed_cost > 0)
+        estimate_conclude(step);
     planner_act(step->planner, &(NsAction){ NS_ACTION_STEP, .step = step->id });
 }
 
@@ -101,9 +127,12 @@ void ns_planner_restore_step(NsPlanner *planner, double now, NsStepId id, const 
         ns_spans_add(&step->failed, g_array_index(record->failed, NsSpan, i));
     step->exhausted = record->failed->len;
     start_reporting(step);
+    g_autoptr(GHashTable) by_unit = g_hash_table_new(g_int64_hash, g_int64_equal);
     for (guint i = 0; i < record->attempts->len; i++) {
         const NsAttempt *facts = &g_array_index(record->attempts, NsAttempt, i);
-        Attempt *attempt = attempt_open(step, planner_node(planner, facts->node), facts);
+        Attempt *attempt = attempt_open(step, planner_node(planner, facts->node), facts,
+                                        g_hash_table_lookup(by_unit, &facts->span.first));
+        g_hash_table_insert(by_unit, &attempt->facts.span.first, attempt);
         attempt->doomed = step->state != NS_STATE_ACTIVE;
         lease_run_down(attempt, now, false);
     }

@@ -9,7 +9,7 @@ static void note_action(void *unused, const NsAction *action)
 {
     static const char *const states[] = { "active", "done", "failed", "cancelled", "hopeless", "refused" };
     static const char *const outcomes[NS_OUTCOMES] = { "succeeded", "failed",  "lost",    "killed",
-                                                       "returned",  "refused", "refused", "refused" };
+                                                       "returned",  "refused", "refused", "refused", "surplus" };
     const NsAttempt *attempt = &action->attempt;
     const char *comma = trace->len ? ", " : "";
     if (action->type == NS_ACTION_ASSIGN) {

@@ -1,0 +1,189 @@
+/* Matches subtasks that cannot be split to nodes: long ones early, to fast and dependable nodes. A slow or
+ * shaky node takes short ones, or waits. */
+#include "planner/state.h"
+
+#include <math.h>
+#include <stdlib.h>
+static double K(const char *n, double d)
+{
+    const char *v = getenv(n);
+    return v ? atof(v) : d;
+}
+
+#define SURVEYED 48 /* nodes */
+#define IDLE_LOOKED_AT 8
+#define REACH \
+    K("REACH", 0.7)         /* of the time that the step has left: the longest subtask for an ordinary node */
+#define RISK K("RISK", 0.3) /* the failures to expect during one */
+#define AMONG_THE_BEST K("BEST", 1.25) /* times the best node's time */
+#define FAR_OFF 16                     /* times the longest subtask: until then the order does not matter */
+#define GUESSED_FAILURES \
+    K("GUESS", 0.5)        /* a node in the time that the step takes, until its seconds are known */
+#define WORTH_WAITING 0.05 /* seconds */
+#define MARGIN 1.05
+
+static uint32_t stride_of(const NsPlanner *planner)
+{
+    return (g_hash_table_size(planner->nodes) - 1) / SURVEYED + 1;
+}
+
+static double time_for(NsEstimate estimate, double cost)
+{
+    return estimate.startup + cost * estimate.per_cost;
+}
+
+/* For how long each of the node's slots is busy yet, in the units of the step's estimates. */
+static double time_until_free(const Step *step, const Node *node, NsEstimate estimate, double now)
+{
+    double busy = 0;
+    int looked = 0;
+    for (const GList *each = node->attempts.head; each && looked < IDLE_LOOKED_AT;
+         each = each->next, looked++) {
+        const Attempt *attempt = each->data;
+        if (estimate.timed)
+            busy += attempt->whereabouts == AT_NODE ? prospect_of(attempt, now).rest : 0;
+        else if (attempt->step == step)
+            busy += time_for(estimate, step_cost(step, attempt->facts.span));
+    }
+    return looked ? busy / looked * node->busy / node->slots : 0;
+}
+
+static double guess_length(const NsPlanner *planner, double now)
+{
+    double hazards = 0;
+    double count = 0;
+    for (NsNodeId id = 1; id <= g_hash_table_size(planner->nodes); id += stride_of(planner))
+        if (planner_node(planner, id)->serving) {
+            hazards += ns_planner_node_outlook(planner, now, id).hazard;
+            count++;
+        }
+    return count > 0 ? GUESSED_FAILURES * count / hazards : 1;
+}
+
+/* `unit` is how many seconds the estimates' unit of time is taken to be. */
+static double with_restarts(const Step *step, const Node *node, double time, double unit, double now)
+{
+    return prospect_with_restarts(step->planner, node, now, time * unit) / unit;
+}
+
+/* Looks at a sample of the nodes. In a large pool, one look serves for several decisions. */
+static const Survey *survey_pool(Step *step, double longest, double now)
+{
+    NsPlanner *planner = step->planner;
+    Survey *survey = &step->survey;
+    bool timed = step->votes.weight > 0;
+    if (survey->uses_left-- > 0 && survey->timed == timed && now - survey->time <= survey->left / FAR_OFF)
+        return survey;
+    double rate = 0;
+    double running = 0; /* cost */
+    double slots = 0;
+    const Node *nodes[SURVEYED];
+    size_t count = 0;
+    *survey = (Survey){ .time = now,
+                        .timed = timed,
+                        .uses_left = (int32_t)(planner->serving / SURVEYED),
+                        .best = INFINITY,
+                        .soonest = INFINITY,
+                        .unit = 1 };
+    for (NsNodeId id = 1; id <= g_hash_table_size(planner->nodes); id += stride_of(planner)) {
+        const Node *node = planner_node(planner, id);
+        if (!pairing_may_run(step, node))
+            continue;
+        NsEstimate estimate = estimate_of(step, node);
+        double wait = time_until_free(step, node, estimate, now);
+        rate += node->slots / estimate.per_cost;
+        running += wait * node->slots / estimate.per_cost;
+        slots += node->slots;
+        survey->soonest = fmin(survey->soonest, wait + time_for(estimate, longest));
+        nodes[count++] = node;
+    }
+    if (!count)
+        return survey;
+    survey->left =
+        (running + step_waiting_cost(step) * slots / (double)(planner->slots - step->refusing_slots)) / rate;
+    if (!timed)
+        survey->unit = guess_length(planner, now) / survey->left;
+    for (size_t i = 0; i < count; i++) {
+        double time = time_for(estimate_of(step, nodes[i]), longest);
+        if (time < survey->best)
+            survey->best = fmin(survey->best, with_restarts(step, nodes[i], time, survey->unit, now));
+    }
+    return survey;
+}
+
+/* The most that the node should take on while the step has this long to go. */
+static double reach_of(const Step *step, const Node *node, NsEstimate estimate, double left, double unit,
+                       double now)
+{
+    double time = REACH * left;
+    for (int round = 0; round < 2; round++)
+        time = fmin(REACH * left, RISK / prospect_hazard(step->planner, node, now, time * unit) / unit);
+    return (time - estimate.startup) / estimate.per_cost;
+}
+
+/* Where a copy can overtake it later, nothing is lost by starting. */
+static bool should_wait(Step *step, NsEstimate estimate, double cost, const Survey *survey, double now)
+{
+    double here = time_for(estimate, cost) * exp(-2 * sqrt(estimate.variance));
+    double elsewhere = fmax(survey->left, survey->soonest);
+    if (!estimate.timed || copy_is_allowed(step) || here < elsewhere * MARGIN + WORTH_WAITING)
+        return false;
+    step->planner->ask_again = fmin(step->planner->ask_again, now + elsewhere / 4 + WORTH_WAITING);
+    return true;
+}
+
+bool match_unit(Step *step, const Node *node, double now, uint64_t *unit)
+{
+    if (step->planner->serving - step->refusing < 2 && !step->ranking)
+        return true;
+    uint64_t costliest = step->ranking ? ns_ranking_pick(step->ranking, INFINITY) : *unit;
+    double longest = step->ranking ? step->spec->costs[costliest] : (double)MAX(step->spec->block, 1);
+    double own_part = step_waiting_cost(step) * pairing_share(step, node);
+    if (own_part > FAR_OFF * longest || (!step->ranking && (own_part >= longest || step->votes.weight <= 0)))
+        return true;
+    NsEstimate estimate = estimate_of(step, node);
+    const Survey *survey = survey_pool(step, longest, now);
+    if (!step->ranking)
+        return !should_wait(step, estimate, longest, survey, now);
+    *unit = costliest;
+    if (with_restarts(step, node, time_for(estimate, longest), survey->unit, now) <=
+        AMONG_THE_BEST * survey->best)
+        return true;
+    double reach = reach_of(step, node, estimate, fmax(survey->left, survey->best), survey->unit, now);
+    *unit = ns_ranking_pick(step->ranking, reach);
+    return !should_wait(step, estimate, step->spec->costs[*unit], survey, now);
+}
+
+Node *match_idle_node(const Step *step, NsSpan span, double cost, const Attempt *beside, double now,
+                      double *seconds)
+{
+    NsPlanner *planner = step->planner;
+    Node *best = NULL;
+    double least = INFINITY;
+    double unit = 0;
+    GSequenceIter *at = g_sequence_get_begin_iter(planner->open);
+    for (int looked = 0; looked < IDLE_LOOKED_AT && !g_sequence_iter_is_end(at);
+         looked++, at = g_sequence_iter_next(at)) {
+        Node *node = g_sequence_get(at);
+        if (node->busy >= node->slots)
+            break;
+        if (node->returning > node->slots || !pairing_may_run(step, node) ||
+            (beside && !copy_suits(beside, node)))
+            continue;
+        NsEstimate estimate = estimate_of(step, node);
+        double time = time_for(estimate, cost);
+        if (unit == 0)
+            unit = estimate.timed || beside ? 1 : guess_length(planner, now) / time;
+        if (beside)
+            time += planner->commit_time + node->round_trip +
+                    (node->bandwidth > 0 ? (double)locality_missing(step, node, span.first) / node->bandwidth
+                                         : 0);
+        double expected = with_restarts(step, node, time, unit, now);
+        if (expected * MARGIN < least) {
+            best = node;
+            least = expected;
+            *seconds = time;
+        }
+    }
+    return best;
+}

@@ -1,0 +1,36 @@
+/* When work is likely to end on a node, failures included. */
+#include "planner/state.h"
+
+#include <math.h>
+
+#define UNEXPLAINED \
+    0.02 /* the variance of a node's speed that no estimate shows, as when its owner returns */
+#define LEAST_HAZARD 1e-12
+
+double prospect_hazard(const NsPlanner *planner, const Node *node, double now, double horizon)
+{
+    return planner->blind & NS_BLIND_RELIABILITY ? LEAST_HAZARD
+                                                 : timeline_hazard(planner, node, now, horizon);
+}
+
+double prospect_with_restarts(const NsPlanner *planner, const Node *node, double now, double seconds)
+{
+    double hazard = prospect_hazard(planner, node, now, seconds);
+    return expm1(fmin(hazard * seconds, 20)) / hazard;
+}
+
+Prospect prospect_of(const Attempt *attempt, double now)
+{
+    NsEstimate estimate = estimate_of(attempt->step, attempt->node);
+    double cost = step_cost(attempt->step, attempt->facts.span);
+    double age = fmax(now - attempt->facts.assigned, 0);
+    double expected = estimate.startup + cost * estimate.per_cost;
+    /* With nothing else to go by, it is half done. */
+    if (!estimate.timed)
+        return (Prospect){ age, 2 * age / estimate.per_cost };
+    double doubt = sqrt(estimate.variance + estimate.spread);
+    double rest = fmax(fabs(expected - age), fmin(doubt, 1) * age / 2);
+    /* An overrun is the work's own as far as subtasks have differed, and else the node's. */
+    double own = estimate.spread / (estimate.spread + estimate.variance + UNEXPLAINED);
+    return (Prospect){ rest, cost * pow((age + rest) / expected, own) };
+}
