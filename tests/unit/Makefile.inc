@@ -14,6 +14,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_chaos.c \
 	tests/unit/test_clock.c \
 	tests/unit/test_codec.c \
+	tests/unit/test_copy.c \
 	tests/unit/test_estimate.c \
 	tests/unit/test_folder.c \
 	tests/unit/test_forecast.c \
@@ -21,9 +22,11 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_import.c \
 	tests/unit/test_journal.c \
 	tests/unit/test_lease.c \
+	tests/unit/test_lessons.c \
 	tests/unit/test_lines.c \
 	tests/unit/test_locality.c \
 	tests/unit/test_makespan.c \
+	tests/unit/test_match.c \
 	tests/unit/test_merge.c \
 	tests/unit/test_numbers.c \
 	tests/unit/test_outages.c \

@@ -19,7 +19,8 @@ Driver *driver_new(void)
     Driver *driver = g_new(Driver, 1);
     *driver = (Driver){ .planner = ns_planner_new(1),
                         .steps = g_ptr_array_new_with_free_func(free_step),
-                        .nodes = g_array_new(FALSE, FALSE, sizeof(NsUptime)) };
+                        .nodes = g_array_new(FALSE, FALSE, sizeof(NsUptime)),
+                        .lessons = g_array_new(FALSE, FALSE, sizeof(NsLesson)) };
     return driver;
 }
 
@@ -28,6 +29,7 @@ void driver_free(Driver *driver)
     ns_planner_free(driver->planner);
     g_ptr_array_unref(driver->steps);
     g_array_unref(driver->nodes);
+    g_array_unref(driver->lessons);
     g_free(driver);
 }
 
@@ -110,7 +112,9 @@ static void store(Driver *driver, const NsAction *action)
         break;
     case NS_ACTION_KILL:
     case NS_ACTION_RECALL:
+        break;
     case NS_ACTION_LESSON:
+        g_array_append_val(driver->lessons, action->lesson);
         break;
     case NS_ACTION_CLOSE:
         store_close(driver_step(driver, action->attempt.step), action);
@@ -168,6 +172,16 @@ static void expect_partition(GArray *spans, uint64_t units)
     EXPECT(next == units, "the record covers %" PRIu64 " of %" PRIu64 " units", next, units);
 }
 
+static bool is_copy(const DriverStep *step, guint index)
+{
+    const NsAttempt *attempts = (const NsAttempt *)step->attempts->data;
+    for (guint i = 0; step->spec.sandbox && !step->spec.once && i < index; i++)
+        if (attempts[i].span.first == attempts[index].span.first &&
+            attempts[i].span.end == attempts[index].span.end)
+            return true;
+    return false;
+}
+
 static void audit(const Driver *driver, const DriverStep *step)
 {
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(NsSpan));
@@ -177,7 +191,8 @@ static void audit(const Driver *driver, const DriverStep *step)
     for (DriverSpan *each; g_hash_table_iter_next(&spans, NULL, (void **)&each);)
         gather(all, each->span, each->failed ? &stored.failed : &stored.waiting);
     for (guint i = 0; i < step->attempts->len; i++)
-        gather(all, g_array_index(step->attempts, NsAttempt, i).span, &stored.assigned);
+        if (!is_copy(step, i))
+            gather(all, g_array_index(step->attempts, NsAttempt, i).span, &stored.assigned);
     for (guint i = 0; i < step->results->len; i++)
         gather(all, g_array_index(step->results, NsSpan, i), &stored.done);
     expect_partition(all, step->spec.units);
@@ -227,6 +242,8 @@ void driver_restart(Driver *driver)
                                 node->failures };
         ns_planner_add_node(driver->planner, id, node);
     }
+    for (guint i = 0; i < driver->lessons->len; i++)
+        ns_planner_teach(driver->planner, &g_array_index(driver->lessons, NsLesson, i));
     for (NsStepId id = 1; id <= driver->steps->len; id++)
         if (!driver_step(driver, id)->shelved)
             restore(driver, driver_step(driver, id));

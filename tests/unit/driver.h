@@ -28,6 +28,7 @@ typedef struct {
     NsAttemptId last_attempt; /* they count from 1, through restarts too */
     GPtrArray *steps;         /* DriverStep, by id from 1 */
     GArray *nodes;            /* NsUptime, by id from 1 */
+    GArray *lessons;          /* NsLesson, oldest first */
     /* Told of each action once it is stored; or NULL. It must not call the planner. */
     void (*listener)(void *data, const NsAction *action);
     void *data;
@@ -44,8 +45,8 @@ DriverStep *driver_step(const Driver *driver, NsStepId id);
 /* Carries out the actions that are due. */
 void driver_apply(Driver *driver);
 
-/* Gives the planner its turn. Fails the test unless each unit is then in exactly one span, open attempt or
- * result, and the planner's tallies agree with the record. */
+/* Gives the planner its turn. Fails the test unless each unit is then in exactly one span, open attempt (with
+ * its copies) or result, and the planner's tallies agree with the record. */
 void driver_plan(Driver *driver);
 
 /* Replaces the planner by one that knows only the record. Every node is down. */

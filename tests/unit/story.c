@@ -8,8 +8,9 @@ static GString *trace;
 static void note_action(void *unused, const NsAction *action)
 {
     static const char *const states[] = { "active", "done", "failed", "cancelled", "hopeless", "refused" };
-    static const char *const outcomes[NS_OUTCOMES] = { "succeeded", "failed",  "lost",    "killed",
-                                                       "returned",  "refused", "refused", "refused", "surplus" };
+    static const char *const outcomes[NS_OUTCOMES] = { "succeeded", "failed",   "lost",
+                                                       "killed",    "returned", "refused",
+                                                       "refused",   "refused",  "surplus" };
     const NsAttempt *attempt = &action->attempt;
     const char *comma = trace->len ? ", " : "";
     if (action->type == NS_ACTION_ASSIGN) {
@@ -58,7 +59,7 @@ void vanish(NsNodeId node)
     ns_planner_node_down(head->planner, head->now, node, true);
 }
 
-DriverStep *begin(NsNodeId up, NsStepSpec spec)
+void begin_idle(NsNodeId up)
 {
     if (head) {
         driver_free(head);
@@ -71,6 +72,11 @@ DriverStep *begin(NsNodeId up, NsStepSpec spec)
         driver_add_node(head);
     for (NsNodeId node = A; node <= up; node++)
         arrive(node);
+}
+
+DriverStep *begin(NsNodeId up, NsStepSpec spec)
+{
+    begin_idle(up);
     return driver_add_step(head, spec);
 }
 
@@ -84,6 +90,12 @@ NsStepSpec range(uint64_t units)
     return (NsStepSpec){ NS_STEP_RANGE, .units = units, .retries = 1 };
 }
 
+NsStepSpec sandboxed(NsStepSpec spec)
+{
+    spec.sandbox = true;
+    return spec;
+}
+
 NsStepSpec once(NsStepSpec spec)
 {
     spec.once = true;
@@ -93,6 +105,26 @@ NsStepSpec once(NsStepSpec spec)
 void finish(NsNodeId node, NsAttemptId attempt, NsOutcome outcome)
 {
     ns_planner_attempt_ended(head->planner, node, attempt, outcome, 100);
+}
+
+void teach_speed(NsNodeId node, double speed)
+{
+    ns_planner_teach(head->planner, &(NsLesson){ .node = node, .level = -log(speed), .variance = 1e-4 });
+}
+
+NsStepSpec known_to_take(double seconds, NsStepSpec spec)
+{
+    spec.signature = 1;
+    ns_planner_teach(head->planner,
+                     &(NsLesson){ 1, .level = log(seconds), 1e-4, .startup = NAN, .spread = 1e-3 });
+    return spec;
+}
+
+void finish_at(double time, NsNodeId node, NsAttemptId attempt)
+{
+    head->now = time;
+    double assigned = ns_planner_awaited(head->planner, node, attempt)->assigned;
+    ns_planner_attempt_ended(head->planner, node, attempt, NS_OUTCOME_SUCCEEDED, time - assigned);
 }
 
 void pass_lease(void)

@@ -25,14 +25,25 @@ void arrive(NsNodeId node);
 void vanish(NsNodeId node);
 
 /* The first `up` nodes are up, with a slot each. */
+void begin_idle(NsNodeId up);
 DriverStep *begin(NsNodeId up, NsStepSpec spec);
 
 NsStepSpec array(uint64_t units);
 NsStepSpec range(uint64_t units);
+NsStepSpec sandboxed(NsStepSpec spec);
 NsStepSpec once(NsStepSpec spec);
 
 /* Long enough that nothing is queued ahead. */
 void finish(NsNodeId node, NsAttemptId attempt, NsOutcome outcome);
+
+/* As if earlier jobs had shown it beyond doubt. */
+void teach_speed(NsNodeId node, double speed);
+
+/* Gives the step a command that has taken this long for a unit of cost at speed 1. */
+NsStepSpec known_to_take(double seconds, NsStepSpec spec);
+
+/* Moves the clock on, and has the attempt succeed then. */
+void finish_at(double time, NsNodeId node, NsAttemptId attempt);
 
 void pass_lease(void);
 NsTally tally(const DriverStep *step);

@@ -39,6 +39,7 @@ typedef struct {
 typedef struct {
     bool bad[MOST_UNITS];
     bool started[MOST_UNITS];
+    double costs[MOST_UNITS];
 } Units;
 
 typedef struct {
@@ -103,6 +104,12 @@ static bool is_given_up(const DriverStep *step, const Task *task)
     return true;
 }
 
+static bool is_twin(const NsAttempt *one, const NsAttempt *other)
+{
+    return one->node != other->node && one->span.first == other->span.first &&
+           one->span.end == other->span.end;
+}
+
 static void take_assignment(World *world, const NsAttempt *attempt)
 {
     const DriverStep *step = driver_step(world->head, attempt->step);
@@ -115,7 +122,7 @@ static void take_assignment(World *world, const NsAttempt *attempt)
            "round %u: #%" PRIu64 " goes to a node that cannot run it", world->round, attempt->id);
     for (Task *other = first_task(world); other < end_of_tasks(world); other++)
         EXPECT(other->phase > RUNNING || other->attempt.step != step->id || step->spec.once ||
-                   (step->spec.sandbox && is_given_up(step, other)) ||
+                   (step->spec.sandbox && (is_given_up(step, other) || is_twin(&other->attempt, attempt))) ||
                    other->attempt.span.end <= span->first || span->end <= other->attempt.span.first,
                "round %u: #%" PRIu64 " gets units that #%" PRIu64 " may still run", world->round, attempt->id,
                other->attempt.id);
@@ -397,8 +404,14 @@ static void add_random_step(World *world)
     spec.lease = test_below(3) ? 0 : 5;
     if (test_below(2))
         make_sandboxed(world, &spec);
-    Units *units = &world->units[driver_add_step(world->head, spec)->id];
+    Units *units = &world->units[world->head->steps->len + 1];
     *units = (Units){ 0 };
+    for (uint64_t unit = 0; unit < spec.units; unit++)
+        units->costs[unit] = 1U << test_below(8);
+    spec.costs = spec.kind == NS_STEP_ARRAY && test_below(2) ? units->costs : NULL;
+    spec.signature = test_below(3);
+    spec.fresh = !test_below(4);
+    driver_add_step(world->head, spec);
     for (uint32_t left = test_below(4); left; left--)
         units->bad[test_below(spec.units)] = true;
 }
@@ -492,6 +505,7 @@ TEST(whatever_happens_no_unit_runs_twice_at_once_in_place_and_each_good_one_gets
         play_round(&world);
     for (NsOutcome outcome = 0; outcome <= NS_OUTCOME_NO_FOLDER; outcome++)
         ck_assert_msg(world.closed[outcome], "the model never led to '%s'", ns_outcome_name(outcome));
+    ck_assert_msg(world.closed[NS_OUTCOME_SURPLUS], "the model never led to a copy");
     ck_assert_msg(world.late, "the model never led to a late result");
     ck_assert_msg(world.recalled && world.reopened, "the model never led to a recall, or to a reopening");
 }

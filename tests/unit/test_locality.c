@@ -4,12 +4,6 @@
 
 #define GIGABYTE 1000000000
 
-static NsStepSpec sandboxed(NsStepSpec spec)
-{
-    spec.sandbox = true;
-    return spec;
-}
-
 static NsBytes keep_bytes(GByteArray *array)
 {
     size_t size = array->len;

@@ -1,0 +1,98 @@
+/* What one step teaches the next. */
+#include "tests/unit/story.h"
+
+#define STARTUP 1.0
+#define PER_UNIT 0.01
+
+static const double speeds[] = { [A] = 1, [B] = 2, [C] = 8 };
+
+static double length_of(const NsAttempt *attempt)
+{
+    return STARTUP + (double)(attempt->span.end - attempt->span.first) * PER_UNIT / speeds[attempt->node];
+}
+
+static void run_to_end(NsStepSpec spec)
+{
+    const DriverStep *step = driver_add_step(head, spec);
+    for (turn(); step->state == NS_STATE_ACTIVE; turn()) {
+        const NsAttempt *attempts = (const NsAttempt *)step->attempts->data;
+        const NsAttempt *first = attempts;
+        for (const NsAttempt *each = attempts; each < attempts + step->attempts->len; each++)
+            if (each->assigned + length_of(each) < first->assigned + length_of(first))
+                first = each;
+        finish_at(first->assigned + length_of(first), first->node, first->id);
+    }
+}
+
+static NsStepSpec command(uint64_t signature)
+{
+    return (NsStepSpec){ NS_STEP_RANGE, .units = 1000000, .signature = signature };
+}
+
+static NsEstimate expect(NsStepSpec spec, NsNodeId node)
+{
+    return ns_planner_expect(head->planner, &spec, node);
+}
+
+TEST(a_command_is_known_on_each_node_after_one_run_and_a_restart)
+{
+    begin_idle(C);
+    ck_assert(!expect(command(1), A).timed);
+    run_to_end(command(1));
+    driver_restart(head);
+    for (NsNodeId node = A; node <= C; node++) {
+        NsEstimate estimate = expect(command(1), node);
+        ck_assert(estimate.timed);
+        EXPECT_NEAR(estimate.startup, STARTUP, 0.05);
+        EXPECT_NEAR(estimate.per_cost, PER_UNIT / speeds[node], 0.1);
+    }
+}
+
+TEST(another_command_inherits_the_speeds_but_no_seconds)
+{
+    begin_idle(C);
+    run_to_end(command(1));
+    ck_assert(!expect(command(2), A).timed);
+    EXPECT_NEAR(expect(command(2), A).per_cost / expect(command(2), C).per_cost, 8, 0.15);
+}
+
+TEST(a_fresh_step_uses_none_of_it)
+{
+    begin_idle(C);
+    run_to_end(command(1));
+    NsStepSpec fresh = command(1);
+    fresh.fresh = true;
+    ck_assert(!expect(fresh, A).timed);
+    ck_assert_double_eq(expect(fresh, A).per_cost, expect(fresh, C).per_cost);
+    driver_add_step(head, fresh);
+    ck_assert_ptr_nonnull(strstr(turn(), "runs 0, "));
+}
+
+TEST(a_stated_cost_scales_what_the_last_run_took)
+{
+    begin_idle(C);
+    NsStepSpec spec = command(1);
+    spec.cost = 2;
+    run_to_end(spec);
+    spec.cost = 10;
+    EXPECT_NEAR(expect(spec, B).per_cost, 5 * PER_UNIT / speeds[B], 0.1);
+}
+
+TEST(a_known_range_starts_without_probing)
+{
+    begin_idle(C);
+    run_to_end(command(1));
+    const DriverStep *step = driver_add_step(head, command(1));
+    turn();
+    for (guint i = 0; i < step->attempts->len; i++)
+        ck_assert_double_gt(length_of(&g_array_index(step->attempts, NsAttempt, i)), 4 * STARTUP);
+}
+
+TEST(the_oldest_commands_are_forgotten)
+{
+    begin_idle(A);
+    for (uint64_t signature = 1; signature <= NS_COMMANDS_REMEMBERED + 1; signature++)
+        ns_planner_teach(head->planner, &(NsLesson){ signature, .variance = 1 });
+    ck_assert(!expect(command(1), A).timed);
+    ck_assert(expect(command(2), A).timed);
+}
