@@ -74,7 +74,6 @@ static void set_listed(GQueue *queue, GList *link, void *item, bool listed)
 
 void copy_reconsider_step(Step *step)
 {
-    step->changes++;
     set_listed(&step->planner->ending, &step->in_ending, step,
                copy_is_allowed(step) && step->state == NS_STATE_ACTIVE && !step_waiting(step) &&
                    step->attempts.length);
@@ -196,8 +195,8 @@ static void review(Step *step, double now)
     g_array_sort(races, compare_races);
     for (guint i = 0; i < races->len && has_idle_node(step->planner); i++)
         copy_if_worthwhile(&g_array_index(races, Race, i), left, now);
-    step->changes = 0;
-    step->next_review = now + fmax(left / REVIEWS, NOTICEABLE);
+    step->reviewed = step->planner->changes;
+    step->next_review = races->len ? now + fmax(left / REVIEWS, NOTICEABLE) : INFINITY;
 }
 
 void copy_onto_idle_nodes(NsPlanner *planner, double now)
@@ -208,7 +207,8 @@ void copy_onto_idle_nodes(NsPlanner *planner, double now)
     for (guint left = MIN(planner->ending.length, STEPS_LOOKED_AT); left && has_idle_node(planner); left--) {
         g_queue_push_tail_link(&planner->ending, g_queue_pop_head_link(&planner->ending));
         Step *step = planner->ending.tail->data;
-        if (now >= step->next_review || step->changes > step->attempts.length / ATTEMPTS_A_CHANGE)
+        uint32_t ignored = isinf(step->next_review) ? 0 : step->attempts.length / ATTEMPTS_A_CHANGE;
+        if (now >= step->next_review || planner->changes - step->reviewed > ignored)
             review(step, now);
         planner->next_review = fmin(planner->next_review, step->next_review);
     }

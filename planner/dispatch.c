@@ -39,6 +39,7 @@ static void place(GSequence *sequence, GSequenceIter **at, void *item, bool belo
 
 void dispatch_reconsider_node(NsPlanner *planner, Node *node)
 {
+    planner->changes++;
     g_hash_table_remove(planner->parked, node);
     place(planner->open, &node->open, node, node->serving, compare_loads);
 }

@@ -79,9 +79,9 @@ typedef struct {
     uint64_t spread_count;
     double observed_cost, bytes_per_cost;
     Survey survey;
-    double began;     /* its first assignment, or infinite */
-    GList in_ending;  /* its data is NULL unless it is in that list */
-    uint32_t changes; /* since its attempts were last reviewed for copying */
+    double began;      /* its first assignment, or infinite */
+    GList in_ending;   /* its data is NULL unless it is in that list */
+    uint64_t reviewed; /* for copying, at this count of `changes` */
     double next_review;
     uint64_t proven;      /* the largest subtask that has succeeded */
     double shortest;      /* and the shortest, in seconds */
@@ -148,6 +148,7 @@ struct NsPlanner {
     GQueue twins;       /* Attempt */
     double next_review; /* of those steps, or infinite */
     double ask_again;   /* when nodes that chose to wait think again, or infinite */
+    uint64_t changes;   /* to the loads of nodes */
     NsBlindness blind;
     NsForecaster *forecaster;
     double last_fall, deserted; /* when a node last vanished, and when the last of several did */

@@ -115,10 +115,11 @@ TEST(a_subtask_on_a_shaky_node_is_insured)
         ns_planner_incarnation_ended(head->planner, B, 1);
         head->now += 100;
     }
-    vanish(A);
+    driver_add_step(head, array(1));
+    THEN("#1 A runs 0");
     arrive(B);
     driver_add_step(head, known_to_take(300, sandboxed(array(1))));
-    THEN("#1 B runs 0");
-    arrive(A);
-    THEN("#2 A runs 0");
+    THEN("#2 B runs 0");
+    finish_at(head->now + 1, A, 1);
+    THEN("#1 succeeded, step done, #3 A runs 0");
 }
