@@ -8,6 +8,7 @@ libcommon_a_SOURCES = \
 	common/channel.c common/channel.h \
 	common/codec.c common/codec.h \
 	common/command.c common/command.h \
+	common/cost.c common/cost.h \
 	common/csv.c common/csv.h \
 	common/digest.c common/digest.h \
 	common/error.c common/error.h \
@@ -20,6 +21,7 @@ libcommon_a_SOURCES = \
 	common/loop.c common/loop.h \
 	common/options.c common/options.h \
 	common/outcome.c common/outcome.h \
+	common/policy.c common/policy.h \
 	common/quantity.c common/quantity.h \
 	common/quote.c common/quote.h \
 	common/shell.c common/shell.h \

@@ -1,5 +1,6 @@
 #include "common/job.h"
 
+#include "common/digest.h"
 #include "common/quantity.h"
 #include "common/quote.h"
 
@@ -51,6 +52,14 @@ bool ns_job_spec_decode(NsBytes bytes, NsJobSpec *spec, GError **error)
     return !*spec->name || ns_job_name_check(spec->name, error);
 }
 
+static bool has_sound_cost(const NsStepSpec *spec)
+{
+    if (spec->cost_column)
+        return spec->kind == NS_STEP_CSV && spec->cost_column <= ns_texts_count(spec->columns) &&
+               spec->cost == 0;
+    return spec->cost == 0 || (spec->cost >= NS_MIN_COST && spec->cost <= NS_MAX_COST);
+}
+
 static bool is_sound(const NsStepSpec *spec)
 {
     return spec->kind < NS_STEP_KINDS && spec->command.size && spec->units >= 1 &&
@@ -58,7 +67,8 @@ static bool is_sound(const NsStepSpec *spec)
            spec->origin <= NS_MAX_RANGE_END && spec->block <= NS_MAX_UNITS &&
            spec->retries <= NS_MAX_RETRIES && (spec->lease == 0 || spec->lease >= NS_MIN_LEASE) &&
            spec->unit_width <= NS_MAX_UNIT_BUNDLES / spec->units && spec->profile.compute >= 0 &&
-           spec->profile.send >= 0 && spec->profile.give_back >= 0;
+           spec->profile.send >= 0 && spec->profile.give_back >= 0 && spec->survival >= 0 &&
+           spec->survival < 1 && has_sound_cost(spec);
 }
 
 bool ns_step_spec_decode(NsBytes bytes, NsStepSpec *spec, GError **error)
@@ -77,6 +87,34 @@ NsBytes ns_step_unit_inputs(const NsStepSpec *spec, uint64_t first, uint64_t cou
 {
     size_t row = (size_t)spec->unit_width * NS_BUNDLE_SIZE;
     return (NsBytes){ row ? spec->unit_inputs.data + first * row : NULL, count * row };
+}
+
+bool ns_step_is_sized(const NsStepSpec *spec)
+{
+    return spec->kind == NS_STEP_RANGE && !spec->block;
+}
+
+const char *ns_step_cost_name(const NsStepSpec *spec)
+{
+    uint32_t column = 0;
+    NS_FOR_EACH_TEXT (name, spec->columns)
+        if (++column == spec->cost_column)
+            return name;
+    return NULL;
+}
+
+uint64_t ns_step_signature(const NsStepSpec *spec, const char *user, const char *folder)
+{
+    const char *cost = ns_step_cost_name(spec);
+    const char *const texts[] = { user, folder, ns_step_kind_name(spec->kind), cost ? cost : "" };
+    g_autoptr(NsHasher) hasher = ns_hasher_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        ns_hasher_add(hasher, texts[i], strlen(texts[i]) + 1);
+    ns_hasher_add(hasher, spec->command.data, spec->command.size);
+    NsDigest digest = ns_hasher_digest(hasher);
+    uint64_t signature;
+    memcpy(&signature, digest.bytes, sizeof signature);
+    return MAX(GUINT64_FROM_LE(signature), 1);
 }
 
 bool ns_step_shares_inputs(const NsStepSpec *spec)

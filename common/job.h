@@ -17,6 +17,8 @@
 #define NS_MAX_UNIT_VALUES (1U << 20)  /* bytes of values in a unit */
 #define NS_MAX_RETRIES 1000
 #define NS_MAX_NAME 100
+#define NS_MIN_COST 1e-30 /* these two keep sums and squares of costs finite */
+#define NS_MAX_COST 1e30
 #define NS_MIN_LEASE 3.0
 #define NS_SANDBOX_PATH "/usr/local/bin:/usr/bin:/bin"
 #define NS_DEFAULT_MAX_OUTPUT (UINT64_C(64) << 30)
@@ -84,6 +86,15 @@ bool ns_step_spec_decode(NsBytes bytes, NsStepSpec *spec, GError **error);
 
 /* The bundles that these units have of their own. */
 NsBytes ns_step_unit_inputs(const NsStepSpec *spec, uint64_t first, uint64_t count);
+
+/* Whether the planner chooses where it is cut. */
+bool ns_step_is_sized(const NsStepSpec *spec);
+
+/* The name of its cost column, or NULL. */
+const char *ns_step_cost_name(const NsStepSpec *spec);
+
+/* Never 0. It leaves out the units, so it is the same for a command that is run again over others. */
+uint64_t ns_step_signature(const NsStepSpec *spec, const char *user, const char *folder);
 
 /* Whether more than one subtask gets its common inputs. */
 bool ns_step_shares_inputs(const NsStepSpec *spec);

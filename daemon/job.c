@@ -1,5 +1,8 @@
 #include "daemon/job.h"
 
+#include "common/cost.h"
+#include "common/policy.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -12,8 +15,10 @@ NsJob *ns_job_new(uid_t uid, const char *user, NsBytes job_spec, NsBytes step_sp
     job->step_bytes = g_bytes_new(step_spec.data, step_spec.size);
 
     if (!ns_job_spec_decode(ns_bytes_of(job->job_bytes), &job->job_spec, error) ||
-        !ns_step_spec_decode(ns_bytes_of(job->step_bytes), &job->step_spec, error))
+        !ns_step_spec_decode(ns_bytes_of(job->step_bytes), &job->step_spec, error) ||
+        !ns_policy_check(&job->step_spec, error))
         return NULL;
+    job->step_spec.signature = ns_step_signature(&job->step_spec, user, job->job_spec.folder.path);
     return g_steal_pointer(&job);
 }
 
@@ -25,7 +30,13 @@ bool ns_job_take_tables(NsJob *job, GBytes *table, GBytes *unit_inputs, GError *
     spec->unit_inputs = ns_bytes_of(unit_inputs);
     if (spec->unit_inputs.size != spec->units * spec->unit_width * NS_BUNDLE_SIZE)
         return ns_fail(error, NS_ERROR_USAGE, "the units' inputs do not match the step");
-    return (job->units = ns_units_new(spec, table, error)) != NULL;
+    job->units = ns_units_new(spec, table, error);
+    if (!job->units || !spec->cost_column)
+        return job->units != NULL;
+    NsBytes values = ns_bytes_of(table);
+    spec->costs = job->costs =
+        ns_costs_read(spec, (NsTexts){ (const char *)values.data, values.size }, error);
+    return job->costs != NULL;
 }
 
 NsJob *ns_job_ref(NsJob *job)
@@ -41,6 +52,7 @@ static void clear_job(void *data)
     g_clear_pointer(&job->unit_inputs, g_bytes_unref);
     g_bytes_unref(job->job_bytes);
     g_bytes_unref(job->step_bytes);
+    g_free(job->costs);
     g_free(job->user);
 }
 

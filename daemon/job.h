@@ -18,6 +18,7 @@ typedef struct {
     NsJobSpec job_spec;
     NsStepSpec step_spec;
     NsUnits *units;
+    double *costs; /* what step_spec.costs points to; it too comes with the tables */
 } NsJob;
 
 /* Both check what they are given. The ids are left at 0. */

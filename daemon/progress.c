@@ -1,5 +1,6 @@
 #include "daemon/progress.h"
 
+#include "common/policy.h"
 #include "common/quantity.h"
 #include "common/quote.h"
 #include "common/tree.h"
@@ -112,6 +113,15 @@ static const char *name_state(const NsStanding *standing)
     }
 }
 
+static void add_planning(json_object *answer, const NsStepSpec *spec)
+{
+    ns_json_set_text(answer, "policy", ns_policies[ns_policy_find(spec->policy)].name);
+    ns_json_set_real(answer, "survival", ns_policy_survival(spec));
+    ns_json_set_bool(answer, "fresh", spec->fresh);
+    ns_json_set_real(answer, "cost", spec->cost > 0 ? spec->cost : NAN);
+    ns_json_set_text(answer, "cost_column", ns_step_cost_name(spec));
+}
+
 static json_object *summarize(const NsClient *client, const NsJob *job)
 {
     json_object *answer = json_object_new_object();
@@ -138,6 +148,7 @@ static json_object *summarize(const NsClient *client, const NsJob *job)
     ns_json_set_real(answer, "elapsed", fmin(standing.finished, situation.now) - standing.started);
     ns_json_set_real(answer, "remaining", situation.outlook.remaining);
     ns_json_set_bool(answer, "sandbox", job->step_spec.sandbox);
+    add_planning(answer, &job->step_spec);
     ns_json_set_count(answer, "unfetched_files", standing.kept_files);
     ns_json_set_count(answer, "unfetched_bytes", standing.kept_bytes);
     return answer;

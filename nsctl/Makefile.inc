@@ -12,6 +12,7 @@ libnsctl_a_SOURCES = \
 	nsctl/cmd_jobs.c \
 	nsctl/cmd_nodes.c \
 	nsctl/cmd_output.c \
+	nsctl/cmd_policies.c \
 	nsctl/cmd_report.c \
 	nsctl/cmd_retry.c \
 	nsctl/cmd_run.c \
@@ -24,6 +25,7 @@ libnsctl_a_SOURCES = \
 	nsctl/command.h \
 	nsctl/courier.c nsctl/courier.h \
 	nsctl/draft.c nsctl/draft.h \
+	nsctl/draft_policy.c \
 	nsctl/draft_print.c \
 	nsctl/draft_sandbox.c \
 	nsctl/draft_submit.c \

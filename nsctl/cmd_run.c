@@ -90,6 +90,6 @@ const NsCommand ns_command_run = {
                 "  nsctl run --csv sweep.csv --tag -- ./train --rate {rate} --depth {depth}\n"
                 "  nsctl run --range 1-500 --in scene --out 'frames/{unit}.png' -- ./render {first} {last}\n",
     .takes = NS_TAKES_COMMAND,
-    .options = { ns_draft_options, ns_sandbox_options, options },
+    .options = { ns_draft_options, ns_policy_options, ns_sandbox_options, options },
     .run = run,
 };

@@ -23,6 +23,6 @@ const NsCommand ns_command_submit = {
     .examples = "  nsctl submit --name frames --array 1-500 -- ./render {}\n"
                 "  job=$(nsctl submit --each-line urls.txt -- wget -q) && nsctl wait $job\n",
     .takes = NS_TAKES_COMMAND,
-    .options = { ns_draft_options, ns_sandbox_options },
+    .options = { ns_draft_options, ns_policy_options, ns_sandbox_options },
     .run = run,
 };

@@ -70,13 +70,15 @@ static bool read_lines(NsDraft *draft, GError **error)
 static bool read_sheet(NsDraft *draft, GError **error)
 {
     g_autoptr(GString) text = ns_read_text(options.csv, error);
-    NsSheet sheet = { draft->columns, draft->table, 0 };
+    g_autofree char *cost = ns_draft_cost_column();
+    NsSheet sheet = { draft->columns, draft->table, .cost_name = cost };
     g_autoptr(GString) words = g_string_new_len(draft->command->str, (gssize)draft->command->len);
     ns_draft_list_paths(words);
     if (!text || !ns_sheet_read(options.csv, text->str, ns_texts_of(words), &sheet, error))
         return false;
     draft->step.kind = NS_STEP_CSV;
     draft->step.units = sheet.rows;
+    draft->step.cost_column = sheet.cost_column;
     return true;
 }
 
@@ -179,7 +181,8 @@ NsDraft *ns_draft_new(char **words, GError **error)
         return NULL;
     draft->step.shape = ns_bytes_of_array(draft->shape);
     draft->step.columns = ns_texts_of(draft->columns);
-    if (!check_shell(&draft->step, error) || !ns_draft_add_sandbox(draft, error))
+    if (!check_shell(&draft->step, error) || !ns_draft_add_policy(draft, error) ||
+        !ns_draft_add_sandbox(draft, error))
         return NULL;
     return g_steal_pointer(&draft);
 }

@@ -5,7 +5,7 @@
 #include "nsctl/cargo.h"
 #include "nsctl/client.h"
 
-extern const GOptionEntry ns_draft_options[], ns_sandbox_options[];
+extern const GOptionEntry ns_draft_options[], ns_policy_options[], ns_sandbox_options[];
 
 typedef struct {
     NsJobSpec job;
@@ -28,6 +28,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NsDraft, ns_draft_free)
 bool ns_draft_wants_sandbox(void);
 void ns_draft_list_paths(GString *paths);
 bool ns_draft_add_sandbox(NsDraft *draft, GError **error);
+
+/* Likewise from the policy options: the column that --cost names, or NULL (free it with g_free); and reading
+ * them. */
+char *ns_draft_cost_column(void);
+bool ns_draft_add_policy(NsDraft *draft, GError **error);
 
 /* Prints each command that would run. */
 bool ns_draft_print(const NsDraft *draft, bool json, GError **error);

@@ -1,9 +1,11 @@
 /* --dry-run. */
+#include "common/policy.h"
 #include "common/quote.h"
 #include "common/units.h"
 #include "nsctl/draft.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 static void show_cargo(const NsCargo *cargo)
@@ -23,6 +25,22 @@ static void show_cargo(const NsCargo *cargo)
     }
 }
 
+static void show_planning(const NsStepSpec *step)
+{
+    NsPolicyId policy = ns_policy_find(step->policy);
+    if (!isnan(ns_policy_survival(step)))
+        ns_say("the policy would be %s, with survival %g", step->policy, ns_policy_survival(step));
+    else if (policy != NS_POLICY_AUTO)
+        ns_say("the policy would be %s%s", step->policy,
+               ns_step_is_sized(step) ? "" : ", which hands these subtasks out in the order given");
+    if (step->fresh)
+        ns_say("speeds would be learned from this job alone");
+    if (step->cost_column)
+        ns_say("each unit's cost would be its {%s}", ns_step_cost_name(step));
+    else if (step->cost > 0)
+        ns_say("each unit's cost would be %g", step->cost);
+}
+
 bool ns_draft_print(const NsDraft *draft, bool json, GError **error)
 {
     const NsStepSpec *step = &draft->step;
@@ -30,10 +48,11 @@ bool ns_draft_print(const NsDraft *draft, bool json, GError **error)
     g_autoptr(NsUnits) units = ns_units_new(step, table, error);
     if (!units)
         return false;
-    bool sized = step->kind == NS_STEP_RANGE && !step->block;
+    bool sized = ns_step_is_sized(step);
     uint64_t size = sized ? step->units : MAX(step->block, 1);
     if (sized)
         ns_say("this shows the range whole; the pool cuts it as it runs");
+    show_planning(step);
     if (draft->cargo)
         show_cargo(draft->cargo);
     if (json)

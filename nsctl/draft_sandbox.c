@@ -78,7 +78,7 @@ static bool read_outputs(NsDraft *draft, GError **error)
     draft->step.outputs = ns_texts_of(draft->outputs);
     if (!options.checkpoint)
         return true;
-    if (draft->step.kind == NS_STEP_RANGE && !draft->step.block)
+    if (ns_step_is_sized(&draft->step))
         return ns_fail(error, NS_ERROR_USAGE,
                        "--checkpoint needs --block with --range: a restart must get the same units");
     g_autofree char *checkpoint = inside(draft, "--checkpoint", options.checkpoint, error);

@@ -1,12 +1,15 @@
 #include "nsctl/sheet.h"
 
 #include "common/command.h"
+#include "common/cost.h"
 #include "common/csv.h"
+#include "common/quote.h"
 #include "nsctl/lines.h"
 
 typedef struct {
     const char *path;
-    GPtrArray *names;  /* the texts in braces in the command */
+    GPtrArray *names;  /* the texts in braces in the command, and then the cost column */
+    guint commanded;   /* how many of them the command has */
     GPtrArray *header; /* the best so far */
     size_t matches, width, line;
     char separator;
@@ -55,10 +58,24 @@ static void doubt(const Reading *reading, const char *name)
     ns_say("{%s} is passed on as it is; the columns of %s are: %s", name, reading->path, columns);
 }
 
+static bool fail_lacking(const Reading *reading, const char *complaint, GError **error)
+{
+    g_autofree char *columns = ns_column_list(reading->header);
+    return ns_fail(error, NS_ERROR_USAGE, "%s of %s, whose line %zu names: %s", complaint, reading->path,
+                   reading->line, columns);
+}
+
 static bool choose_columns(Reading *reading, GError **error)
 {
+    size_t unused;
+    bool commanded = false;
+    for (guint i = 0; i < reading->commanded; i++)
+        commanded |= ns_column_find(reading->header, g_ptr_array_index(reading->names, i), &unused) > 0;
+    if (!commanded)
+        return fail_lacking(reading, "the command has no {column}", error);
     for (guint i = 0; i < reading->names->len; i++) {
         const char *name = g_ptr_array_index(reading->names, i);
+        bool is_cost = !g_strcmp0(name, reading->sheet->cost_name);
         size_t index = 0;
         size_t count = ns_column_find(reading->header, name, &index);
         if (count > 1)
@@ -68,6 +85,10 @@ static bool choose_columns(Reading *reading, GError **error)
         if (count) {
             g_array_append_val(reading->used, index);
             ns_texts_add(reading->sheet->columns, name);
+            if (is_cost)
+                reading->sheet->cost_column = reading->used->len;
+        } else if (is_cost) {
+            return fail_lacking(reading, "--cost names no column", error);
         } else {
             doubt(reading, name);
         }
@@ -112,6 +133,23 @@ static void warn_of_labels(const Reading *reading)
                reading->total_line);
 }
 
+/* A cost that the command does not use may be missing from the end of a row. */
+static bool is_only_cost(const Reading *reading, guint column)
+{
+    return column + 1 == reading->sheet->cost_column && reading->names->len > reading->commanded;
+}
+
+static bool check_cost(Reading *reading, const NsCsv *rows, size_t index)
+{
+    double cost;
+    if (ns_cost_parse(ns_csv_cell(rows, index), '.', &cost))
+        return true;
+    g_autofree char *cell = ns_quote(ns_csv_cell(rows, index));
+    return ns_fail(&reading->error, NS_ERROR_USAGE,
+                   "%s, line %zu, column '%s': %s is no cost; give a number, 0 or more, or leave it empty",
+                   reading->path, rows->row_line, (char *)g_ptr_array_index(reading->header, index), cell);
+}
+
 static bool take_row(NsCsv *rows)
 {
     Reading *reading = rows->owner;
@@ -121,7 +159,9 @@ static bool take_row(NsCsv *rows)
         return false;
     for (guint i = 0; i < reading->used->len; i++) {
         size_t index = g_array_index(reading->used, size_t, i);
-        if (index >= rows->count)
+        if (i + 1 == reading->sheet->cost_column && !check_cost(reading, rows, index))
+            return false;
+        if (index >= rows->count && !is_only_cost(reading, i))
             return ns_fail(&reading->error, NS_ERROR_USAGE,
                            "%s, line %zu: the row ends before the column '%s'", reading->path, rows->row_line,
                            (char *)g_ptr_array_index(reading->header, index));
@@ -134,14 +174,19 @@ static bool take_row(NsCsv *rows)
     return true;
 }
 
+static void add_name(GPtrArray *names, const char *name)
+{
+    if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+        g_ptr_array_add(names, g_strdup(name));
+}
+
 static void find_names(NsTexts command, GPtrArray *names)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
     NS_FOR_EACH_TEXT (word, command)
         ns_command_find_braces(word, all);
     for (guint i = 0; i < all->len; i++)
-        if (!g_ptr_array_find_with_equal_func(names, g_ptr_array_index(all, i), g_str_equal, NULL))
-            g_ptr_array_add(names, g_strdup(g_ptr_array_index(all, i)));
+        add_name(names, g_ptr_array_index(all, i));
 }
 
 static bool read_rows(Reading *reading, const char *text, GError **error)
@@ -164,16 +209,14 @@ bool ns_sheet_read(const char *path, const char *text, NsTexts command, NsSheet 
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) header = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) used = g_array_new(FALSE, FALSE, sizeof(size_t));
-    Reading reading = { path, names, header, .used = used, .sheet = sheet };
+    Reading reading = { path, names, .header = header, .used = used, .sheet = sheet };
     find_names(command, names);
+    reading.commanded = names->len;
+    if (sheet->cost_name)
+        add_name(names, sheet->cost_name);
     for (const char *separator = NS_SEPARATORS; *separator; separator++)
         ns_csv_scan(&(NsCsv){ consider_header, &reading, *separator }, text, NS_HEADER_WITHIN);
     if (!header->len)
         return ns_fail(error, NS_ERROR_USAGE, "%s has no header, so there is nothing to run", path);
-    if (!reading.matches) {
-        g_autofree char *columns = ns_column_list(header);
-        return ns_fail(error, NS_ERROR_USAGE, "the command has no {column} of %s, whose line %zu names: %s",
-                       path, reading.line, columns);
-    }
     return choose_columns(&reading, error) && read_rows(&reading, text, error);
 }

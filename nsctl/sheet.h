@@ -10,6 +10,8 @@ typedef struct {
     GString *columns; /* NsTexts: those that the command uses, as it spells them */
     GString *table;   /* NsTexts: their values, row by row */
     uint64_t rows;
+    const char *cost_name; /* given: the column of costs, which is kept too; or NULL */
+    uint32_t cost_column;  /* its place in `columns`, from 1 */
 } NsSheet;
 
 /* Appends to the sheet's strings. `path` is for messages. */

@@ -62,9 +62,13 @@ void ns_show_job_title(json_object *status)
 static void show_fields(json_object *status)
 {
     static const NsColumn fields[] = {
-        { "command", "command", NS_SHOW_TEXT },     { "folder", "folder", NS_SHOW_TEXT },
-        { "user", "user", NS_SHOW_TEXT },           { "submitted", "submitted", NS_SHOW_TIME },
-        { "elapsed", "elapsed", NS_SHOW_DURATION }, { "remaining", "remaining", NS_SHOW_DURATION },
+        { "command", "command", NS_SHOW_TEXT },
+        { "folder", "folder", NS_SHOW_TEXT },
+        { "user", "user", NS_SHOW_TEXT },
+        { "policy", "policy", NS_SHOW_TEXT },
+        { "submitted", "submitted", NS_SHOW_TIME },
+        { "elapsed", "elapsed", NS_SHOW_DURATION },
+        { "remaining", "remaining", NS_SHOW_DURATION },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
         g_autofree char *text = format(status, &fields[i]);

@@ -9,6 +9,7 @@ libplanner_a_SOURCES = \
 	planner/pace.c planner/pace.h \
 	planner/pairing.c \
 	planner/planner.c planner/planner.h \
+	planner/policy.h \
 	planner/recall.c \
 	planner/sizing.c planner/sizing.h \
 	planner/spans.c planner/spans.h \
