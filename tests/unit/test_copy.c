@@ -107,12 +107,11 @@ TEST(a_subtask_is_copied_once_it_is_overdue_and_not_before)
 TEST(a_subtask_on_a_shaky_node_is_insured)
 {
     begin_idle(A);
-    for (int spell = 0; spell < 20; spell++) {
-        arrive(B);
+    for (uint64_t incarnation = 2; incarnation < 22; incarnation++) {
+        ns_planner_node_up(head->planner, head->now, B, &(NsArrival){ 1, incarnation });
         head->now += 100;
         ns_planner_node_renewed(head->planner, head->now, B, 0);
         vanish(B);
-        ns_planner_incarnation_ended(head->planner, B, 1);
         head->now += 100;
     }
     driver_add_step(head, array(1));
