@@ -63,6 +63,7 @@ static const NsField *const fields[NS_MSG_TYPES] = {
     [NS_MSG_RECALL] = id_only,
     [NS_MSG_CHECKPOINT] = no_fields,
     [NS_MSG_HISTORY] = no_fields,
+    [NS_MSG_PLAN] = NS_FIELDS(F(plan.job_spec), F(plan.step_spec), F(plan.unit_time)),
 };
 
 const char *ns_part_name(NsStream part)

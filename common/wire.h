@@ -171,6 +171,12 @@ typedef struct {
     NsBytes job_spec, step_spec;
 } NsSubmission;
 
+/* Asks how a job would be cut. Its table follows as in a submission, and the answer is as to a query. */
+typedef struct {
+    NsBytes job_spec, step_spec;
+    double unit_time; /* seconds, as the user has stated them; or 0 */
+} NsPlanRequest;
+
 /* The bits of a `retry` query's number. */
 enum {
     NS_RETRY_FORCE = 1,
@@ -278,6 +284,7 @@ typedef enum {
     NS_MSG_CHECKPOINT, /* from a runner, which has put a checkpoint into the spool */
     /* From nsctl. The nodes' timelines (see logger/encoding.h) answer it, as data. */
     NS_MSG_HISTORY,
+    NS_MSG_PLAN,
     NS_MSG_TYPES
 } NsMessageType;
 
@@ -299,6 +306,7 @@ typedef struct {
         NsUpload upload;
         NsGreeting greeting;
         NsSubmission submit;
+        NsPlanRequest plan;
         NsQuery query;
         NsFollow follow;
         NsPiece piece;

@@ -21,6 +21,7 @@ libdaemon_a_SOURCES = \
 	daemon/members.c daemon/members.h \
 	daemon/nodes.c \
 	daemon/paths.c daemon/paths.h \
+	daemon/plan.c daemon/plan.h \
 	daemon/progress.c daemon/progress.h \
 	daemon/record.c daemon/record.h \
 	daemon/returns.c daemon/returns.h \

@@ -80,16 +80,21 @@ NsJob *ns_client_find_job(const NsClient *client, const char *name, bool with_ta
     return loan.job ? loan.job : ns_job_load(client->reader, loan.id, with_table, error);
 }
 
+bool ns_client_send_answer(const NsClient *client, json_object *answer, GError **error)
+{
+    if (!answer || !ns_database_check(client->reader, error))
+        return false;
+    const char *text = ns_json_print(answer);
+    return ns_channel_send_data(client->channel, (NsBytes){ (const uint8_t *)text, strlen(text) }, error);
+}
+
 static bool answer_query(const NsClient *client, const NsQuery *query, GError **error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(queries); i++) {
         if (!g_str_equal(queries[i].verb, query->verb))
             continue;
         g_autoptr(json_object) answer = queries[i].answer(client, query, error);
-        if (!answer || !ns_database_check(client->reader, error))
-            return false;
-        const char *text = ns_json_print(answer);
-        return ns_channel_send_data(client->channel, (NsBytes){ (const uint8_t *)text, strlen(text) }, error);
+        return ns_client_send_answer(client, answer, error);
     }
     return ns_fail(error, NS_ERROR_USAGE, "the head does not know this command; upgrade nsplannerd");
 }
@@ -106,6 +111,8 @@ static bool serve_request(NsClient *client, GError **error)
         return ns_intake_take(client->intake, client->channel, client->reader, &message.offer, error);
     case NS_MSG_SUBMIT:
         return ns_client_submit(client, &message.submit, error);
+    case NS_MSG_PLAN:
+        return ns_client_plan(client, &message.plan, error);
     case NS_MSG_FOLLOW:
         return ns_client_follow(client, &message.follow, error);
     case NS_MSG_HISTORY:

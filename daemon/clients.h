@@ -21,8 +21,15 @@ bool ns_clients_start(NsHead *head, GError **error);
 /* The job with this id, name or "last", if the client may see it. */
 NsJob *ns_client_find_job(const NsClient *client, const char *name, bool with_table, GError **error);
 
+/* The job that these describe, with the tables that the client sends next. */
+NsJob *ns_client_receive_job(const NsClient *client, NsBytes job_spec, NsBytes step_spec, GError **error);
+
+/* Fails if the answer is NULL, or if a read that it rests on has failed. */
+bool ns_client_send_answer(const NsClient *client, json_object *answer, GError **error);
+
 /* The requests. Each answers on the client's channel, unless it fails. */
 bool ns_client_submit(NsClient *client, const NsSubmission *request, GError **error);
+bool ns_client_plan(const NsClient *client, const NsPlanRequest *request, GError **error);
 bool ns_client_follow(const NsClient *client, const NsFollow *request, GError **error);
 bool ns_client_send_history(const NsClient *client, GError **error);
 

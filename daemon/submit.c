@@ -68,13 +68,21 @@ static GBytes *receive_table(const NsClient *client, GError **error)
     return g_byte_array_free_to_bytes(g_steal_pointer(&data));
 }
 
-bool ns_client_submit(NsClient *client, const NsSubmission *request, GError **error)
+NsJob *ns_client_receive_job(const NsClient *client, NsBytes job_spec, NsBytes step_spec, GError **error)
 {
     g_autofree char *user = name_user(client->uid);
-    g_autoptr(NsJob) job = ns_job_new(client->uid, user, request->job_spec, request->step_spec, error);
+    g_autoptr(NsJob) job = ns_job_new(client->uid, user, job_spec, step_spec, error);
     g_autoptr(GBytes) table = job ? receive_table(client, error) : NULL;
     g_autoptr(GBytes) unit_inputs = table ? receive_table(client, error) : NULL;
     if (!unit_inputs || !ns_job_take_tables(job, table, unit_inputs, error))
+        return NULL;
+    return g_steal_pointer(&job);
+}
+
+bool ns_client_submit(NsClient *client, const NsSubmission *request, GError **error)
+{
+    g_autoptr(NsJob) job = ns_client_receive_job(client, request->job_spec, request->step_spec, error);
+    if (!job)
         return false;
     uint64_t id = store_once(client, job, request->key, error);
     g_clear_pointer(&client->intake, ns_intake_free);

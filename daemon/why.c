@@ -1,5 +1,6 @@
-/* The answer to `why`: a job's status, its failed units, and other attempts that went wrong. */
+/* The answer to `why`: a job's status, how it is being cut, its failed units, and other attempts that went wrong. */
 #include "daemon/attempts.h"
+#include "daemon/plan.h"
 #include "daemon/progress.h"
 
 #include <sys/wait.h>
@@ -61,6 +62,7 @@ json_object *ns_answer_why(const NsClient *client, const NsQuery *query, GError 
         return NULL;
     Inquiry inquiry = { client, job };
     g_autoptr(json_object) answer = ns_describe_job(client, job);
+    ns_json_set(answer, "plan", ns_describe_plan(client, job));
     NsValues values = NS_VALUES(NS_INT(job->step), NS_INT(MIN(query->number, 10000)));
     g_autoptr(NsRows) failures = ns_database_query(
         client->reader,

@@ -12,6 +12,7 @@ libnsctl_a_SOURCES = \
 	nsctl/cmd_jobs.c \
 	nsctl/cmd_nodes.c \
 	nsctl/cmd_output.c \
+	nsctl/cmd_plan.c \
 	nsctl/cmd_policies.c \
 	nsctl/cmd_report.c \
 	nsctl/cmd_retry.c \
@@ -35,6 +36,7 @@ libnsctl_a_SOURCES = \
 	nsctl/lines.c nsctl/lines.h \
 	nsctl/numbers.c nsctl/numbers.h \
 	nsctl/offline.c \
+	nsctl/plan_request.c nsctl/plan_request.h \
 	nsctl/pool.c nsctl/pool.h \
 	nsctl/program.c nsctl/program.h \
 	nsctl/publisher.c nsctl/publisher.h \
@@ -43,5 +45,6 @@ libnsctl_a_SOURCES = \
 	nsctl/sheet.c nsctl/sheet.h \
 	nsctl/shipment.c nsctl/shipment.h \
 	nsctl/show.c nsctl/show.h \
+	nsctl/show_plan.c nsctl/show_plan.h \
 	nsctl/snapshot.c nsctl/snapshot.h \
 	nsctl/temporary.c nsctl/temporary.h

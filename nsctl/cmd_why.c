@@ -1,6 +1,7 @@
 #include "common/quote.h"
 #include "nsctl/command.h"
 #include "nsctl/show.h"
+#include "nsctl/show_plan.h"
 
 #include <stdio.h>
 
@@ -9,7 +10,7 @@
 static char *limit;
 
 static const GOptionEntry options[] = {
-    NS_OPTION_TEXT("limit", &limit, "N", "Show up to this many failures, and as many setbacks (default: 10)"),
+    NS_OPTION_TEXT("limit", &limit, "N", "Show up to this many nodes, failures and setbacks (default: 10)"),
     G_OPTION_ENTRY_NULL,
 };
 
@@ -54,6 +55,21 @@ static void show_attempts(json_object *attempts, const char *title)
     }
 }
 
+static void show_plan(json_object *status, json_object *plan, size_t most)
+{
+    uint64_t copies = ns_json_count(plan, "copies");
+    uint64_t waiting = ns_json_count(plan, "waiting_nodes");
+    if (json_object_object_get(status, "remaining"))
+        printf("About %s to go, if no node fails.\n", ns_duration_text(ns_json_real(status, "remaining")).text);
+    if (copies)
+        printf("%s cop%s running on spare slots, in case a node fails or lags.\n", ns_count_text(copies).text,
+               copies == 1 ? "y is" : "ies are");
+    if (waiting)
+        printf("%s node%s idle on purpose: the job should end sooner if what is left goes to others.\n",
+               ns_count_text(waiting).text, waiting == 1 ? " is" : "s are");
+    ns_show_plan_nodes(plan, most);
+}
+
 static bool run(const NsCall *call, GError **error)
 {
     uint64_t most = 10;
@@ -65,6 +81,9 @@ static bool run(const NsCall *call, GError **error)
     json_object *failures = json_object_object_get(answer, "failures");
     json_object *setbacks = json_object_object_get(answer, "setbacks");
     ns_show_job_title(answer);
+    json_object *plan = json_object_object_get(answer, "plan");
+    if (plan)
+        show_plan(answer, plan, most);
     show_attempts(failures, "Failed:");
     show_attempts(setbacks, "Setbacks, the latest first:");
     const char *state = ns_json_text(answer, "state");
@@ -77,7 +96,7 @@ static bool run(const NsCall *call, GError **error)
 
 const NsCommand ns_command_why = {
     .name = "why",
-    .summary = "Explain why a job waits or failed, with what failed attempts printed",
+    .summary = "Explain how a job is being cut, or why it waits or failed",
     .examples = "  nsctl why last\n"
                 "  nsctl why --json --limit 1000 12\n",
     .takes = NS_TAKES_JOB,

@@ -3,6 +3,7 @@
 
 static const NsCommand *const commands[] = {
     &ns_command_analyze,
+    &ns_command_plan,
     &ns_command_report,
     NULL,
 };

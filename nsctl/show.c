@@ -24,6 +24,10 @@ static char *format(json_object *object, const NsColumn *column)
     case NS_SHOW_RATE:
         return g_strconcat(ns_size_text((uint64_t)ns_json_real(object, column->key)).text,
                            column->as == NS_SHOW_RATE ? "/s" : "", NULL);
+    case NS_SHOW_RATIO:
+        return g_strdup_printf("%.2f", ns_json_real(object, column->key));
+    case NS_SHOW_PERCENT:
+        return g_strdup_printf("%.1f%%", 100 * ns_json_real(object, column->key));
     case NS_SHOW_TIME:
         return format_time(ns_json_real(object, column->key));
     default:

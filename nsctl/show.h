@@ -12,6 +12,8 @@ typedef enum {
     NS_SHOW_TIME,
     NS_SHOW_SIZE,
     NS_SHOW_RATE, /* bytes a second */
+    NS_SHOW_RATIO,
+    NS_SHOW_PERCENT, /* a part of 1 */
 } NsShowAs;
 
 typedef struct {

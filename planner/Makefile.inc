@@ -4,6 +4,7 @@ libplanner_a_SOURCES = \
 	planner/cut.c \
 	planner/dispatch.c \
 	planner/estimate.c \
+	planner/explain.c planner/explain.h \
 	planner/lease.c \
 	planner/lessons.c \
 	planner/locality.c \

@@ -1,6 +1,5 @@
 /* Gathers what is known of a step and a node for sizing a subtask. */
 #include "planner/policy.h"
-#include "planner/sizing.h"
 
 #include <math.h>
 
@@ -9,11 +8,11 @@
 #define FIRST_PIECE 16
 #define GROWTH 8
 
-/* The node's own pace, or one that stands in for it. */
-static NsPace expected_pace(const Step *step, const Pairing *pairing)
+NsPace cut_pace(const Step *step, const Node *node)
 {
-    NsEstimate estimate = estimate_of(step, pairing->node);
-    NsPace pace = pairing->pace;
+    const Pairing *pairing = pairing_find(step, node);
+    NsEstimate estimate = estimate_of(step, node);
+    NsPace pace = pairing ? pairing->pace : (NsPace){ 0 };
     if (!estimate.timed || isnan(step->startup) || (pace.settled && !(step->planner->blind & NS_BLIND_SPEED)))
         return pace;
     double size = FIRST_PIECE * (estimate.startup + step->planner->commit_time) / estimate.per_cost *
@@ -22,21 +21,19 @@ static NsPace expected_pace(const Step *step, const Pairing *pairing)
                      .largest = MAX(pace.largest, (uint64_t)CLAMP(size / GROWTH, 1, (double)NS_MAX_UNITS)) };
 }
 
-static uint64_t auto_size(Step *step, Node *node, uint64_t available, double now)
+NsSizing cut_sizing(const Step *step, const Node *node, const NsPace *pace, double now)
 {
     const NsPlanner *planner = step->planner;
-    NsPace pace = expected_pace(step, pairing_get(step, node));
-    NsSizing sizing = {
-        .pace = &pace,
+    return (NsSizing){
+        .pace = pace,
         .turnaround = planner->commit_time + (planner->blind & NS_BLIND_LINKS ? 0 : node->round_trip),
-        .hazard = prospect_hazard(planner, node, now, ns_pace_predict(&pace, pace.largest)),
+        .hazard = prospect_hazard(planner, node, now, ns_pace_predict(pace, pace->largest)),
         .share =
-            pairing_share(step, node) * (pace.largest && !pace.settled ? step->shortest / pace.shortest : 1),
+            pairing_share(step, node) * (pace->largest && !pace->settled ? step->shortest / pace->shortest : 1),
         .waiting = step_waiting(step),
         .unfinished = step_waiting(step) + step->assigned,
         .proven = step->proven,
     };
-    return ns_size_subtask(&sizing, available);
 }
 
 uint64_t cut_size(Step *step, Node *node, uint64_t available, double now)
@@ -45,6 +42,9 @@ uint64_t cut_size(Step *step, Node *node, uint64_t available, double now)
         return CLAMP(step->spec->block, 1, available);
     if (step->has_unit_paths)
         available = MIN(available, NS_MAX_UNITS_WITH_PATHS);
-    uint64_t size = auto_size(step, node, available, now);
+    pairing_get(step, node);
+    NsPace pace = cut_pace(step, node);
+    NsSizing sizing = cut_sizing(step, node, &pace, now);
+    uint64_t size = ns_size_subtask(&sizing, available);
     return step->policy ? policy_size(step, node, available, size, now) : size;
 }

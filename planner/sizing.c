@@ -32,6 +32,18 @@ static double balanced_size(const NsSizing *sizing, double overhead)
     return ceil(fmax(sizing->share * (double)sizing->waiting / 2, last_piece));
 }
 
+NsLimit ns_size_limit(const NsSizing *sizing)
+{
+    if (!sizing->pace->largest)
+        return NS_LIMIT_TRUST;
+    double overhead = sizing->pace->startup + sizing->turnaround;
+    double economic = economic_size(sizing, overhead);
+    double balanced = balanced_size(sizing, overhead);
+    if (trusted_size(sizing) < fmin(economic, balanced))
+        return NS_LIMIT_TRUST;
+    return economic < balanced ? NS_LIMIT_RISK : NS_LIMIT_BALANCE;
+}
+
 uint64_t ns_size_subtask(const NsSizing *sizing, uint64_t available)
 {
     const NsPace *pace = sizing->pace;

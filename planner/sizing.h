@@ -13,5 +13,19 @@ typedef struct {
     uint64_t proven; /* the largest subtask that any node has finished */
 } NsSizing;
 
+/* What decides a subtask's size. */
+typedef enum {
+    NS_LIMIT_NONE,  /* there is no size to explain */
+    NS_LIMIT_FIXED, /* the job's own cuts */
+    NS_LIMIT_POLICY,
+    NS_LIMIT_RISK,
+    NS_LIMIT_BALANCE,
+    NS_LIMIT_TRUST,
+    NS_LIMITS
+} NsLimit;
+
+/* The tightest of the last three. */
+NsLimit ns_size_limit(const NsSizing *sizing);
+
 /* From 1 to `available`. */
 uint64_t ns_size_subtask(const NsSizing *sizing, uint64_t available);

@@ -3,6 +3,7 @@
 
 #include "planner/planner.h"
 #include "planner/ranking.h"
+#include "planner/sizing.h"
 
 /* A normal distribution. An infinite variance says that nothing is known. */
 typedef struct {
@@ -221,6 +222,8 @@ void copy_onto_idle_nodes(NsPlanner *planner, double now);
 bool copy_give_way(NsPlanner *planner, double now); /* frees one slot for work that waits, if it can */
 
 /* cut.c */
+NsPace cut_pace(const Step *step, const Node *node); /* the node's own, or one that stands in for it */
+NsSizing cut_sizing(const Step *step, const Node *node, const NsPace *pace, double now);
 uint64_t cut_size(Step *step, Node *node, uint64_t available, double now); /* 0 if the node should wait */
 
 /* recall.c */
