@@ -11,6 +11,7 @@ void ns_uptime_record(NsUptime *uptime, NsEvent event)
 {
     uptime->closed = ns_uptime_total(uptime, event.time);
     uptime->failures += is_up(uptime) && ns_cause_is_failure(event.cause);
+    uptime->previous = uptime->latest.time;
     uptime->latest = event;
 }
 
@@ -19,6 +20,10 @@ void ns_uptime_amend(NsUptime *uptime, NsCause cause)
     uptime->failures -= uptime->failures && ns_cause_is_failure(uptime->latest.cause);
     uptime->failures += ns_cause_is_failure(cause);
     uptime->latest.cause = cause;
+    if (cause == NS_CAUSE_NONE) {
+        uptime->closed -= uptime->latest.time - uptime->previous;
+        uptime->latest.time = uptime->previous;
+    }
 }
 
 double ns_uptime_total(const NsUptime *uptime, double now)

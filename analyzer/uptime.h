@@ -5,7 +5,8 @@
 
 typedef struct {
     NsEvent latest;
-    double closed; /* uptime before that */
+    double closed;   /* uptime before that */
+    double previous; /* the time of the event before it */
     uint64_t failures;
 } NsUptime;
 
@@ -13,7 +14,8 @@ typedef struct {
 
 void ns_uptime_record(NsUptime *uptime, NsEvent event);
 
-/* Corrects the cause of the latest event, which must have ended an up spell. */
+/* Corrects the cause of the latest event, which must have ended an up spell. NS_CAUSE_NONE takes the event
+ * back. */
 void ns_uptime_amend(NsUptime *uptime, NsCause cause);
 
 /* An open up spell counts: it is censored, not dropped. */

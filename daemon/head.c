@@ -8,6 +8,7 @@
 #include "daemon/collector.h"
 #include "daemon/ledger.h"
 #include "daemon/listener.h"
+#include "daemon/members.h"
 #include "daemon/session.h"
 #include "daemon/uploads.h"
 #include "daemon/usage.h"
@@ -20,6 +21,8 @@
 #define EPOCH_SHIFT 40  /* an attempt's id is the head's epoch and then a count */
 #define STALL 3.0       /* seconds without a beat of our own */
 #define ALIVE_PERIOD 10 /* seconds between idle commits that say when the nodes were last watched */
+/* Seconds for a node to return after the head has: it must notice the silence, and dial again. */
+#define GRACE (1.5 * NS_SILENT_BEATS * NS_BEAT_PERIOD)
 
 double ns_head_now(const NsHead *head)
 {
@@ -77,6 +80,14 @@ bool ns_head_is_observing(const NsHead *head)
     return !head->stopping && now - head->last_beat < STALL && now > head->recovering_until;
 }
 
+double ns_head_watched_until(const NsHead *head)
+{
+    double now = ns_head_now(head);
+    if (now - head->last_beat >= STALL)
+        return head->last_beat;
+    return now > head->recovering_until ? now : head->stalled;
+}
+
 /* Planning waits for the store, since nothing that it decides could be sent before the next commit. */
 static void take_turn(void *data)
 {
@@ -110,8 +121,14 @@ static void on_beat(void *data)
     NsHead *head = data;
     double now = ns_head_now(head);
     if (now - head->last_beat >= STALL) {
+        head->stalled = head->last_beat;
+        head->roll_call = now + GRACE;
         head->recovering_until = now + 2 * NS_BEAT_PERIOD;
         ns_planner_expect_nodes(head->planner, now + NS_SILENT_BEATS * NS_BEAT_PERIOD);
+    }
+    if (now >= head->roll_call) {
+        head->roll_call = INFINITY;
+        ns_members_call_roll(head);
     }
     head->last_beat = now;
     ns_sessions_beat(head);
@@ -181,6 +198,7 @@ bool ns_head_run(const NsHeadOptions *options, GError **error)
         return false;
     ns_store_return_reader(head.store, g_steal_pointer(&reader));
     head.last_beat = ns_head_now(&head);
+    head.roll_call = head.last_beat + GRACE;
     on_beat(&head);
     ns_loop_run(head.loop);
     return true;

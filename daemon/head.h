@@ -43,7 +43,9 @@ typedef struct {
     int remote;       /* atomic: the pool may have nodes on other machines */
     double clock_base;
     double last_beat, recovering_until;
-    double alive; /* the latest time that has been stored */
+    double stalled;   /* the last beat before the latest stall */
+    double roll_call; /* when nodes that are still unobserved are overdue; infinite if none is awaited */
+    double alive;     /* the latest time that has been stored */
     NsTimer *turn, *deadline, *beat;
     bool stopping;
 } NsHead;
@@ -63,6 +65,9 @@ void ns_head_commit(NsHead *head, NsCallback change, void *data);
 
 /* False while the head is stopping or has just been stalled: what it sees then is not the nodes' fault. */
 bool ns_head_is_observing(const NsHead *head);
+
+/* The latest time up to which the head has watched its nodes without a stall. */
+double ns_head_watched_until(const NsHead *head);
 
 void ns_head_save_setting(NsHead *head, const char *name, NsValue value);
 

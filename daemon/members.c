@@ -76,6 +76,13 @@ bool ns_members_restore(NsHead *head, NsDatabase *reader, GError **error)
     return true;
 }
 
+void ns_members_call_roll(NsHead *head)
+{
+    for (NsNodeId id = 1; id <= ns_members_count(head); id++)
+        if (isfinite(ns_members_get(head, id)->joined))
+            ns_planner_node_overdue(head->planner, id);
+}
+
 NsMember *ns_members_named(NsHead *head, const char *name)
 {
     NsMember *member = g_hash_table_lookup(head->members->by_name, name);

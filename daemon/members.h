@@ -22,6 +22,9 @@ typedef struct {
 /* Also ends, as unobserved, the up spells that were open when the head went away. */
 bool ns_members_restore(NsHead *head, NsDatabase *reader, GError **error);
 
+/* Takes as lost each node that has joined and is still unobserved since the head was away. */
+void ns_members_call_roll(NsHead *head);
+
 /* The member with this name, which is added if it is new. */
 NsMember *ns_members_named(NsHead *head, const char *name);
 

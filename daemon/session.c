@@ -95,6 +95,7 @@ static void close_session(void *data, const char *cause)
     if (session->member) {
         ns_log("%s is down: %s", session->member->name, cause);
         session->member->session = NULL;
+        ns_planner_watched_until(head->planner, ns_head_watched_until(head));
         ns_planner_node_down(head->planner, ns_head_now(head), session->member->id,
                              ns_head_is_observing(head));
         ns_head_react(head, NULL);

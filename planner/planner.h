@@ -144,6 +144,12 @@ void ns_planner_node_leaving(NsPlanner *planner, NsNodeId node_id);
  * ones go to others at once. `observed` is false if the head itself was away. */
 void ns_planner_node_down(NsPlanner *planner, double now, NsNodeId node_id, bool observed);
 
+/* The head last watched its nodes at this time. A going that it did not observe is dated no later. */
+void ns_planner_watched_until(NsPlanner *planner, double time);
+
+/* The node has had time to return since the head was away. If it is still unobserved, it is lost. */
+void ns_planner_node_overdue(NsPlanner *planner, NsNodeId node_id);
+
 /* Nothing that this incarnation started runs any more. */
 void ns_planner_incarnation_ended(NsPlanner *planner, NsNodeId node_id, uint64_t incarnation);
 

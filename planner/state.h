@@ -10,6 +10,7 @@ typedef struct {
     bool connected;
     bool serving;       /* connected and not leaving */
     bool stalled;       /* it has handed queued work back, and has finished nothing since */
+    bool overdue;       /* it is taken as lost only because it did not return after the head did */
     uint32_t busy;      /* attempts in its slots or queued for them */
     uint32_t returning; /* attempts whose results are on the way */
     double renewed, round_trip;
@@ -95,6 +96,7 @@ struct NsPlanner {
     uint64_t slots; /* of serving nodes */
     NsForecaster *forecaster;
     double last_fall, deserted; /* when a node last vanished, and when the last of several did */
+    double watched_until;       /* as the driver last said, or 0 */
     NsAttemptId next_attempt;
     double commit_time;
     double expecting_until; /* or 0 */

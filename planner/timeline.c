@@ -23,9 +23,10 @@ static void amend(NsPlanner *planner, Node *node, NsCause cause)
 {
     if (cause == node->uptime.latest.cause)
         return;
+    NsEvent amended = { node->uptime.latest.time, cause };
     ns_uptime_amend(&node->uptime, cause);
     ns_forecaster_retract(planner->forecaster, node->id - 1);
-    ns_forecaster_record(planner->forecaster, node->id - 1, node->uptime.latest);
+    ns_forecaster_record(planner->forecaster, node->id - 1, amended);
     planner_act(planner, &(NsAction){ NS_ACTION_AMEND, .node = { node->id, node->uptime } });
 }
 
@@ -50,12 +51,29 @@ void ns_planner_relearn(NsPlanner *planner, NsExperience experience)
     g_array_unref(experience.uptimes);
 }
 
+void ns_planner_watched_until(NsPlanner *planner, double time)
+{
+    planner->watched_until = time;
+}
+
+void ns_planner_node_overdue(NsPlanner *planner, NsNodeId id)
+{
+    Node *node = planner_node(planner, id);
+    if (node->uptime.latest.cause != NS_CAUSE_UNOBSERVED)
+        return;
+    node->overdue = true;
+    amend(planner, node, NS_CAUSE_LOST);
+}
+
 void timeline_fall(NsPlanner *planner, Node *node, double now, bool observed)
 {
     NsCause unannounced = observed ? NS_CAUSE_LOST : NS_CAUSE_UNOBSERVED;
     bool silent = now - node->renewed > SILENT * NS_BEAT_PERIOD;
-    record(planner, node,
-           (NsEvent){ silent ? node->renewed : now, node->serving ? unannounced : NS_CAUSE_STOPPED });
+    double time = silent ? node->renewed : now;
+    if (!observed && planner->watched_until > 0)
+        time = fmin(time, planner->watched_until); /* beats that lay unread prove nothing later */
+    node->overdue = false;
+    record(planner, node, (NsEvent){ time, node->serving ? unannounced : NS_CAUSE_STOPPED });
     if (planner->serving == 1 && node->serving && now - planner->last_fall < TOGETHER)
         planner->deserted = now;
     if (node->serving)
@@ -75,6 +93,8 @@ static NsCause name_unreached(const NsPlanner *planner, const Node *node)
     NsEvent seen = node->uptime.latest;
     if (seen.cause == NS_CAUSE_UNOBSERVED)
         return NS_CAUSE_NONE;
+    if (node->overdue)
+        return NS_CAUSE_LINK;
     bool with_all = planner->deserted >= seen.time && planner->deserted - seen.time < 2 * TOGETHER;
     return seen.cause == NS_CAUSE_LOST && node->casualties && !with_all ? NS_CAUSE_LOST : NS_CAUSE_LINK;
 }

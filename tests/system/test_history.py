@@ -72,11 +72,13 @@ class Journal(HistoryTest):
 
     def test_an_absent_head_leaves_no_mark_on_a_node_that_stayed_up(self):
         self.add("a")
+        since = self.pool.nodes()["a"]["since"]
         for end in self.pool.head.kill, self.pool.head.stop:
             end()
             self.pool.head.start()
             self.pool.await_node("a", "up")
             self.assertEqual(self.causes(), ["up"])
+            self.assertEqual(self.pool.nodes()["a"]["since"], since)
 
     def test_a_failure_while_the_head_was_away_is_recorded_once(self):
         agent = self.add("a")
@@ -92,7 +94,7 @@ class Journal(HistoryTest):
             self.pool.head.kill()
         self.pool.head.start()
 
-    def test_a_node_that_does_not_return_is_unobserved_and_has_not_failed(self):
+    def test_a_node_that_has_yet_to_return_is_unobserved(self):
         agent = self.add("a")
         self.pool.head.kill()
         agent.stop()
@@ -102,6 +104,30 @@ class Journal(HistoryTest):
 
 @slow
 class Silence(HistoryTest):
+    def test_a_node_that_never_returns_after_the_head_has_failed_until_it_says_otherwise(self):
+        agent = self.add("a")
+        self.pool.head.kill()
+        agent.stop()
+        self.pool.head.start()
+        self.await_causes("up", "lost")
+        self.assertEqual(self.pool.nodes()["a"]["failures"], 1)
+        agent.start()
+        self.assertEqual(self.causes()[-2:], ["stopped", "up"])
+        self.assertEqual(self.pool.nodes()["a"]["failures"], 0)
+
+    def test_a_death_during_a_pause_of_the_head_is_not_dated_at_its_waking(self):
+        agent = self.add("a")
+        self.pool.head.pause()
+        time.sleep(1.5)  # a beat now lies unread
+        agent.kill()
+        killed = time.time()
+        time.sleep(2.5)  # the pause now counts as a stall
+        self.pool.head.resume()
+        self.pool.await_node("a", "down")
+        agent.start()
+        self.assertEqual(self.causes(), ["up", "agent", "up"])
+        self.assertLessEqual(self.events()[1]["time"], killed)
+
     def test_a_hung_node_has_failed_as_of_when_it_was_last_heard(self):
         agent = self.add("a")
         agent.pause()
