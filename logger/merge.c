@@ -19,6 +19,8 @@ GArray *ns_merge_account(NsEvent seen, double now, const NsAccountOfNode *accoun
     for (guint i = 0; i < account->count; i++) {
         NsEvent event = account->events[i];
         bool is_up = ns_cause_kind(event.cause) == NS_SPELL_UP;
+        if (!account->whole && event.time < seen.time - SAME_MOMENT)
+            continue; /* a journal that was put back to an older state tells these again */
         event.time = CLAMP(event.time, last_of(merged)->time, now);
         if (is_up == up)
             continue;

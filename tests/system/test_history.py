@@ -199,6 +199,12 @@ class Seeding(HistoryTest):
             self.assertEqual(self.causes(node), ["up", "up"])
             self.assertEqual(self.pool.nodes()[node]["failures"], 0)
 
+    def test_a_wtmp_whose_clock_went_back_is_taken_in_order(self):
+        records = [(BOOT, b"reboot", -5), (RUN_LEVEL, b"shutdown", -90), (BOOT, b"reboot", -200), (BOOT, b"reboot", 50), (BOOT, b"reboot", 0)]
+        self.write("wtmp", b"".join(wtmp_record(kind, user, boot_time() + hours * HOUR) for kind, user, hours in records))
+        self.add("a")
+        self.assertIn("shutdown", self.causes())
+
     def test_a_damaged_wtmp_does_not_keep_a_node_out(self):
         self.write("wtmp", os.urandom(5000))
         self.add("a")

@@ -122,3 +122,12 @@ TEST(damage_anywhere_loses_events_but_invents_none)
         EXPECT(g_strv_contains(possible, found), "damage at %ld gave: %s", (long)place, found);
     }
 }
+
+TEST(events_stay_in_order_when_the_clock_has_gone_back)
+{
+    first_run(NS_CAUSE_STOPPED);
+    NsMoment now = at(2100);
+    now.wall = 500;
+    g_autoptr(NsJournal) journal = start(now, "");
+    ck_assert_str_eq(recount(journal, now), "-6 up, -0 shutdown, -0 up");
+}

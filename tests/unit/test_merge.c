@@ -40,6 +40,13 @@ TEST(a_journal_with_a_gap_does_not_overrule_the_head)
     ck_assert_str_eq(account(NS_CAUSE_LOST, "199.9 up", false, NS_CAUSE_LINK), "100 lost");
 }
 
+TEST(a_journal_that_was_put_back_does_not_repeat_its_failures)
+{
+    ck_assert_str_eq(
+        account(NS_CAUSE_STOPPED, "10 up, 20 agent, 30 up, 40 agent, 199.9 up", false, NS_CAUSE_LINK),
+        "100 stopped");
+}
+
 TEST(a_wrong_clock_cannot_reach_outside_the_gap)
 {
     ck_assert_str_eq(account(NS_CAUSE_LOST, "-2592000 crash, 2592000 up", true, NS_CAUSE_LINK), "100 crash");
