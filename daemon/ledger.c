@@ -100,7 +100,9 @@ static void count_result(NsHead *head, const NsAction *action, const NsResult *r
     const NsTraffic *traffic = &result->traffic;
     NsUsed used = { .staging = traffic->setup_time + traffic->send_time + traffic->return_time };
     *(action->outcome == NS_OUTCOME_SUCCEEDED ? &used.useful : &used.lost) = result->elapsed;
-    ns_usage_add(head, action->attempt.node, ns_head_now(head), used);
+    /* The result may have been held for long, while the head was away. */
+    double end = action->attempt.assigned + used.staging + result->elapsed;
+    ns_usage_add(head, action->attempt.node, fmin(end, ns_head_now(head)), used);
 }
 
 /* For an attempt that was closed as lost, and was not. */

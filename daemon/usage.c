@@ -66,21 +66,31 @@ void ns_usage_flush(NsHead *head)
     g_hash_table_foreach_remove(head->usage->rows, write_row, head->store);
 }
 
-/* An hour that a period cuts through counts by the part of its busy stretch that lies inside. */
+/* An hour that a period cuts through counts by the part of its busy stretch that lies inside. Of the open
+ * attempts of a node that is up, the oldest hold its slots. */
 static void add_period(const NsClient *client, double from, double to, json_object *list)
 {
     g_autoptr(NsRows) rows = ns_database_query(
         client->reader,
-        "SELECT node, total(useful * part), max(total(lost * part), 0), total(staging * part) FROM"
-        " (SELECT *, max(min(last, ?2) - max(first, ?1), 0) / (last - first) AS part FROM usage"
-        "  WHERE hour BETWEEN ?1 / 3600 - 1 AND ?2 / 3600) GROUP BY node",
+        "WITH closed AS (SELECT *, max(min(last, ?2) - max(first, ?1), 0) / (last - first) AS part"
+        "  FROM usage WHERE hour BETWEEN ?1 / 3600 - 1 AND ?2 / 3600),"
+        " open AS (SELECT node, assigned, row_number() OVER (PARTITION BY node ORDER BY id) AS place"
+        "  FROM assignments),"
+        " used (node, useful, lost, staging, running) AS ("
+        "  SELECT node, useful * part, lost * part, staging * part, 0 FROM closed UNION ALL"
+        "  SELECT node, 0, 0, 0, max(?2 - max(assigned, ?1), 0) FROM open JOIN nodes ON nodes.id = node"
+        "  WHERE place <= cpus AND 0 = (SELECT cause FROM events WHERE events.node = open.node"
+        "   ORDER BY time DESC, id DESC LIMIT 1))"
+        " SELECT name, total(useful), max(total(lost), 0), total(staging), total(running)"
+        " FROM used JOIN nodes ON id = node WHERE NOT forgotten GROUP BY node",
         NS_VALUES(NS_REAL(from), NS_REAL(to)));
     while (ns_rows_next(rows)) {
         json_object *node = ns_json_add_item(list);
-        ns_json_set_count(node, "timeline", ns_rows_int(rows) - 1);
+        ns_json_set_text(node, "name", ns_rows_text(rows));
         ns_json_set_real(node, "useful", ns_rows_real(rows));
         ns_json_set_real(node, "lost", ns_rows_real(rows));
         ns_json_set_real(node, "staging", ns_rows_real(rows));
+        ns_json_set_real(node, "running", ns_rows_real(rows));
     }
 }
 

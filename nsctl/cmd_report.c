@@ -10,17 +10,23 @@ static const GOptionEntry options[] = {
 };
 
 /* An entry for each timeline. No policy makes copies of subtasks, so `copied` is 0. Free with g_free. */
-static NsReportWork *read_work(json_object *usage, const char *period, guint timelines)
+static NsReportWork *read_work(json_object *usage, const char *period, const NsHistory *history)
 {
     json_object *list = json_object_object_get(usage, period);
-    NsReportWork *work = g_new0(NsReportWork, timelines + 1);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < ns_json_length(list); i++) {
         json_object *node = json_object_array_get_idx(list, i);
-        uint64_t index = ns_json_count(node, "timeline");
-        if (index < timelines)
-            work[index] = (NsReportWork){ .useful = ns_json_real(node, "useful"),
-                                          .lost = ns_json_real(node, "lost"),
-                                          .staging = ns_json_real(node, "staging") };
+        g_hash_table_insert(by_name, (char *)ns_json_text(node, "name"), node);
+    }
+    NsReportWork *work = g_new0(NsReportWork, history->timelines->len + 1);
+    for (guint i = 0; i < history->timelines->len; i++) {
+        const NsTimeline *timeline = g_ptr_array_index(history->timelines, i);
+        json_object *node = g_hash_table_lookup(by_name, timeline->name);
+        if (node)
+            work[i] = (NsReportWork){ .useful = ns_json_real(node, "useful"),
+                                      .lost = ns_json_real(node, "lost"),
+                                      .staging = ns_json_real(node, "staging"),
+                                      .running = ns_json_real(node, "running") };
     }
     return work;
 }
@@ -38,8 +44,8 @@ static bool run(const NsCall *call, GError **error)
     g_autoptr(NsHistory) history = usage ? ns_record_fetch(call->client, error) : NULL;
     if (!history)
         return false;
-    g_autofree NsReportWork *work = read_work(usage, "period", history->timelines->len);
-    g_autofree NsReportWork *before = read_work(usage, "before", history->timelines->len);
+    g_autofree NsReportWork *work = read_work(usage, "period", history);
+    g_autofree NsReportWork *before = read_work(usage, "before", history);
     report.history = history;
     report.since = history->until - period;
     report.work = work;

@@ -6,6 +6,7 @@
 
 enum {
     USEFUL,
+    RUNNING,
     LOST,
     COPIED,
     STAGING,
@@ -17,10 +18,10 @@ enum {
     USES
 };
 
-static const char *const names[USES] = { "useful", "lost", "copied",    "staging",   "idle",
-                                         "up",     "down", "announced", "unobserved" };
-static const char *const colours[USES] = { NS_GREEN, NS_PALE_RED, NS_PURPLE, NS_BLUE, NS_GREY,
-                                           NS_GREEN, NS_RED,      NS_AMBER,  NULL };
+static const char *const names[USES] = { "useful", "running", "lost", "copied",    "staging",
+                                         "idle",   "up",      "down", "announced", "unobserved" };
+static const char *const colours[USES] = { NS_GREEN, NS_PALE_GREEN, NS_PALE_RED, NS_PURPLE, NS_BLUE,
+                                           NS_GREY,  NS_GREEN,      NS_RED,      NS_AMBER,  NULL };
 
 typedef struct {
     const char *name, *colour;
@@ -49,8 +50,9 @@ static double add_up(const NsDocument *document, double since, double until, con
         NsTally tally = ns_tally_of(node->timeline, since, until);
         NsReportWork did = work ? work[i] : (NsReportWork){ 0 };
         double cores = ns_record_cores(node);
-        double busy = did.useful + did.lost + did.copied + did.staging;
+        double busy = did.useful + did.running + did.lost + did.copied + did.staging;
         times[USEFUL] += did.useful;
+        times[RUNNING] += did.running;
         times[LOST] += did.lost;
         times[COPIED] += did.copied;
         times[STAGING] += did.staging;
@@ -106,7 +108,7 @@ void ns_page_capacity(NsDocument *document)
         before = add_up(document, 2 * document->since - document->until, document->since, report->work_before,
                         times[1]);
     for (int i = report->work ? USEFUL : UP; i < USES; i++) {
-        if ((i == UP && report->work) || (i > DOWN && times[0][i] + times[1][i] == 0))
+        if ((i == UP && report->work) || ((i > DOWN || i == RUNNING) && times[0][i] + times[1][i] == 0))
             continue;
         Use use = { names[i], colours[i], { times[0][i], before > 0 ? times[1][i] : NAN }, { NAN, NAN } };
         if (i != UNOBSERVED) {

@@ -14,12 +14,13 @@ typedef enum {
     NS_REPORT_FORMATS
 } NsReportFormat;
 
-/* What one node's cores did in a period, in core-seconds. The four do not overlap. */
+/* What one node's cores did in a period, in core-seconds. They do not overlap. */
 typedef struct {
     double useful;  /* attempts whose result was taken */
     double lost;    /* attempts that were lost; counted into what the node cost */
     double copied;  /* attempts that another attempt beat */
     double staging; /* moving inputs and outputs */
+    double running; /* attempts that have not ended */
 } NsReportWork;
 
 typedef struct {

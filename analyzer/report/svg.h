@@ -8,6 +8,7 @@
 /* Green and red differ in lightness too, for those who cannot tell the hues apart. */
 #define NS_GREEN "#8ccab4"
 #define NS_RED "#b92d26"
+#define NS_PALE_GREEN "#a5d6b0"
 #define NS_PALE_RED "#ec7f70"
 #define NS_AMBER "#e3ad3c"
 #define NS_BLUE "#3d7cc9"

@@ -295,3 +295,23 @@ class Report(HistoryTest):
         task.await_starts(1)
         agent.kill()
         wait_for("the lost work to be counted", lambda: self.capacity()["lost"] >= 0.19)
+
+    def test_work_that_is_still_running_is_not_idle(self):
+        self.add("a")
+        task = HeldTask(self, first="sleep 0.2")
+        self.submit("--", task.program)
+        task.await_starts(1)
+        self.assertGreaterEqual(self.capacity()["running"], 0.19)
+
+    def test_a_held_result_counts_for_when_it_ran(self):
+        self.add("a")
+        self.submit("--", "sh", "-c", "touch began; sleep 0.3; touch ended")
+        wait_for("it to begin", (self.work / "began").exists)
+        self.pool.head.kill()
+        wait_for("it to end", (self.work / "ended").exists)
+        ended = time.time()
+        time.sleep(2)  # the result is held meanwhile
+        self.pool.head.start()
+        self.nsctl("wait")
+        report = self.nsctl("report", "--json", "--since", f"{time.time() - ended - 1.9:.3f}s").json
+        self.assertEqual(report["capacity"][0]["core_time"], 0)
