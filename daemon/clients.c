@@ -30,7 +30,7 @@ static const struct {
     { "status", ns_answer_status }, { "jobs", ns_answer_jobs },       { "why", ns_answer_why },
     { "nodes", ns_answer_nodes },   { "cancel", ns_answer_cancel },   { "retry", ns_answer_retry },
     { "token", ns_answer_token },   { "import", ns_answer_import },   { "usage", ns_answer_usage },
-    { "delete", ns_answer_delete }, { "fetched", ns_answer_fetched },
+    { "delete", ns_answer_delete }, { "fetched", ns_answer_fetched }, { "forget", ns_answer_forget },
 };
 
 static uint64_t find_id(const NsClient *client, const char *name)

@@ -28,6 +28,6 @@ bool ns_client_send_history(const NsClient *client, GError **error);
 
 /* The queries. Each returns its answer, or NULL. */
 typedef json_object *NsAnswer(const NsClient *client, const NsQuery *query, GError **error);
-NsAnswer ns_answer_status, ns_answer_jobs, ns_answer_why, ns_answer_nodes, ns_answer_usage;
+NsAnswer ns_answer_status, ns_answer_jobs, ns_answer_why, ns_answer_nodes, ns_answer_usage, ns_answer_forget;
 NsAnswer ns_answer_cancel, ns_answer_retry, ns_answer_delete, ns_answer_fetched, ns_answer_import,
     ns_answer_token;

@@ -10,15 +10,19 @@
 struct NsMembers {
     GPtrArray *all; /* in the order of their ids */
     GHashTable *by_key, *by_name;
+    GHashTable *seeds; /* the set of the members' seeds */
 };
 
-static NsMember *add(NsHead *head, const char *name)
+static NsMember *add(NsHead *head, const char *name, bool forgotten)
 {
     NsMembers *members = head->members;
     NsMember *member = g_new(NsMember, 1);
-    *member = (NsMember){ .id = members->all->len + 1, .name = g_strdup(name), .joined = INFINITY };
+    *member = (NsMember){
+        .id = members->all->len + 1, .name = g_strdup(name), .joined = INFINITY, .forgotten = forgotten
+    };
     g_ptr_array_add(members->all, member);
-    g_hash_table_insert(members->by_name, member->name, member);
+    if (!forgotten)
+        g_hash_table_insert(members->by_name, member->name, member);
     ns_planner_add_node(head->planner, member->id, &NS_NO_UPTIME);
     return member;
 }
@@ -28,6 +32,17 @@ static void set_key(NsHead *head, NsMember *member, const char *key)
     g_strlcpy(member->key.text, key, sizeof member->key.text);
     if (*key)
         g_hash_table_insert(head->members->by_key, member->key.text, member);
+}
+
+/* False if another member has it. */
+static bool claim_seed(NsHead *head, NsMember *member, const char *seed)
+{
+    if (!*seed)
+        return true;
+    if (!g_hash_table_add(head->members->seeds, (char *)g_intern_string(seed)))
+        return false;
+    member->seed = g_intern_string(seed);
+    return true;
 }
 
 static bool ends_in_up_spell(const GArray *events)
@@ -40,7 +55,9 @@ static bool ends_in_up_spell(const GArray *events)
 static void restore_one(NsHead *head, NsRows *rows, NsHistory *history)
 {
     const NsTimeline *timeline = g_ptr_array_index(history->timelines, ns_members_count(head));
-    NsMember *member = add(head, timeline->name);
+    bool forgotten = ns_rows_int(rows);
+    NsMember *member = add(head, ns_rows_text(rows), forgotten);
+    claim_seed(head, member, ns_rows_text(rows));
     set_key(head, member, ns_rows_text(rows));
     member->site = timeline->site;
     member->cpus = timeline->cpus;
@@ -64,12 +81,14 @@ bool ns_members_restore(NsHead *head, NsDatabase *reader, GError **error)
 {
     head->members = g_new(NsMembers, 1);
     *head->members = (NsMembers){ g_ptr_array_new(), g_hash_table_new(g_str_hash, g_str_equal),
-                                  g_hash_table_new(g_str_hash, g_str_equal) };
-    g_autoptr(NsHistory) history = ns_record_load(reader, fmax(ns_head_now(head), head->alive), false, error);
+                                  g_hash_table_new(g_str_hash, g_str_equal), g_hash_table_new(NULL, NULL) };
+    g_autoptr(NsHistory) history =
+        ns_record_load(reader, fmax(ns_head_now(head), head->alive), NS_RECORD_BY_ID, error);
     if (!history)
         return false;
-    g_autoptr(NsRows) rows =
-        ns_database_query(reader, "SELECT key, joined, journal, remote FROM nodes ORDER BY id", NS_NO_VALUES);
+    g_autoptr(NsRows) rows = ns_database_query(
+        reader, "SELECT forgotten, name, seed, key, joined, journal, remote FROM nodes ORDER BY id",
+        NS_NO_VALUES);
     while (ns_rows_next(rows))
         restore_one(head, rows, history);
     ns_planner_relearn(head->planner, ns_experience_of(history));
@@ -83,11 +102,16 @@ void ns_members_call_roll(NsHead *head)
             ns_planner_node_overdue(head->planner, id);
 }
 
+NsMember *ns_members_find(const NsHead *head, const char *name)
+{
+    return g_hash_table_lookup(head->members->by_name, name);
+}
+
 NsMember *ns_members_named(NsHead *head, const char *name)
 {
-    NsMember *member = g_hash_table_lookup(head->members->by_name, name);
+    NsMember *member = ns_members_find(head, name);
     if (!member) {
-        member = add(head, name);
+        member = add(head, name, false);
         ns_store_write(head->store, "INSERT INTO nodes (id, name) VALUES (?, ?)",
                        NS_VALUES(NS_INT(member->id), NS_TEXT(name)));
     }
@@ -100,8 +124,11 @@ NsMember *ns_members_enrol(NsHead *head, const NsFingerprint *key, const char *n
     if (member)
         return member;
     g_autoptr(GString) unique = g_string_new(name);
-    for (unsigned number = 2; *(member = ns_members_named(head, unique->str))->key.text; number++)
-        g_string_printf(unique, "%s-%u", name, number);
+    /* Only the name that it asked for may claim an imported past. */
+    if (*ns_members_named(head, name)->key.text)
+        for (unsigned number = 2; ns_members_find(head, unique->str); number++)
+            g_string_printf(unique, "%s-%u", name, number);
+    member = ns_members_named(head, unique->str);
     set_key(head, member, key->text);
     ns_store_write(head->store, "UPDATE nodes SET key = ? WHERE id = ?",
                    NS_VALUES(NS_TEXT(key->text), NS_INT(member->id)));
@@ -142,11 +169,38 @@ void ns_members_replace_past(NsHead *head, NsMember *member, const GArray *event
         set_site(head, member, site);
 }
 
-/* An imported log outranks the machine's own. */
+void ns_members_forget(NsHead *head, NsMember *member)
+{
+    g_hash_table_remove(head->members->by_name, member->name);
+    g_hash_table_remove(head->members->by_key, member->key.text);
+    g_hash_table_remove(head->members->seeds, member->seed);
+    *member = (NsMember){ .id = member->id, .name = member->name, .joined = INFINITY, .forgotten = true };
+    ns_store_write(head->store, "REPLACE INTO nodes (id, name, forgotten) VALUES (?, ?, 1)",
+                   NS_VALUES(NS_INT(member->id), NS_TEXT(member->name)));
+    ns_record_erase(head, member->id);
+}
+
+/* A wtmp is known by its first spell: the hour of its start, and its exact length. Neither a reboot nor a new
+ * enrolment changes those. The name is empty if no spell has ended. */
+static char *name_seed(const GArray *machine)
+{
+    const NsEvent *events = (const NsEvent *)machine->data;
+    for (guint i = 1; i < machine->len; i++)
+        if (events[i].time > events[0].time)
+            return g_strdup_printf("%.0f+%.3f", events[0].time / 3600, events[i].time - events[0].time);
+    return g_strdup("");
+}
+
+/* An imported log outranks the machine's own, and of several agents on a machine only the first brings it. */
 static void seed(NsHead *head, NsMember *member, GArray *machine, double now)
 {
     if (!machine->len || ns_planner_node_outlook(head->planner, now, member->id).uptime.latest.time != 0)
         return;
+    g_autofree char *name = name_seed(machine);
+    if (!claim_seed(head, member, name))
+        return;
+    ns_store_write(head->store, "UPDATE nodes SET seed = ? WHERE id = ?",
+                   NS_VALUES(NS_TEXT(name), NS_INT(member->id)));
     g_array_append_vals(machine, &(NsEvent){ now, NS_CAUSE_UNOBSERVED }, 1);
     member->left_up = ends_in_up_spell(machine);
     for (guint i = 0; i < machine->len; i++) {

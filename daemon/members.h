@@ -16,6 +16,8 @@ typedef struct {
     double joined;      /* when it first came up here; infinite until then */
     bool left_up;       /* its imported log ends in an up spell, which joining continues */
     uint64_t journal;   /* the mark of the last of its journal's events that is in the record */
+    const char *seed;   /* interned: names the wtmp that it brought; or NULL */
+    bool forgotten;     /* only its id and name are left, for the jobs that it ran */
     NsSession *session; /* while it is up */
 } NsMember;
 
@@ -31,6 +33,7 @@ NsMember *ns_members_named(NsHead *head, const char *name);
 /* The member with this key, which is added if it is new. A name that another key has gets a number. */
 NsMember *ns_members_enrol(NsHead *head, const NsFingerprint *key, const char *name);
 
+NsMember *ns_members_find(const NsHead *head, const char *name);             /* or NULL */
 NsMember *ns_members_with_key(const NsHead *head, const NsFingerprint *key); /* or NULL */
 NsMember *ns_members_get(const NsHead *head, NsNodeId id);
 
@@ -43,3 +46,6 @@ bool ns_members_admit(NsHead *head, NsMember *member, const NsHello *hello, GErr
 /* Replaces all that the member has from before it joined, unless `events` is NULL. The planner does not learn
  * of it. The site is taken only if it has none. */
 void ns_members_replace_past(NsHead *head, NsMember *member, const GArray *events, const char *site);
+
+/* Drops a member that is down, with its key and all its record. The planner does not learn of it. */
+void ns_members_forget(NsHead *head, NsMember *member);

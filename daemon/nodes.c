@@ -23,6 +23,8 @@ static void take_census(void *data)
     census->now = ns_head_now(census->head);
     for (NsNodeId id = 1; id <= ns_members_count(census->head); id++) {
         const NsMember *member = ns_members_get(census->head, id);
+        if (member->forgotten)
+            continue;
         Row row = { member->name, member->site, member->session != NULL, member->cpus,
                     ns_planner_node_outlook(census->head->planner, census->now, id) };
         g_array_append_val(census->rows, row);

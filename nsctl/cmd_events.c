@@ -8,10 +8,13 @@
 #include <math.h>
 
 static char *since, *only;
+static gboolean dry_run, past;
 
 static const GOptionEntry options[] = {
     NS_OPTION_TEXT("since", &since, "DURATION", "List only the latest"),
     NS_OPTION_TEXT("of", &only, "NODE", "List only this node's"),
+    NS_OPTION_FLAG("past", &past, "Forget only what is from before the nodes joined"),
+    NS_OPTION_FLAG("dry-run", &dry_run, "Say what an import would do, and change nothing"),
     G_OPTION_ENTRY_NULL,
 };
 
@@ -84,31 +87,55 @@ static bool list(const NsCall *call, GError **error)
 
 static bool import(const NsCall *call, GError **error)
 {
-    if (since || only)
-        return ns_fail(error, NS_ERROR_USAGE,
-                       "--since and --of are for listing events, not for importing them");
     g_autoptr(NsHistory) log = ns_history_read(call->arguments[1], error);
     for (guint i = 0; log && i < log->notes->len; i++)
         ns_say("%s", (const char *)g_ptr_array_index(log->notes, i));
-    g_autoptr(json_object) answer = log ? ns_record_import(call->client, log, error) : NULL;
+    g_autoptr(json_object) answer = log ? ns_record_import(call->client, log, dry_run, error) : NULL;
     if (!answer || ns_show_json(call->json, answer))
         return answer != NULL;
     uint64_t events = ns_json_count(answer, "events");
     uint64_t nodes = ns_json_count(answer, "nodes");
     uint64_t left_out = ns_json_count(answer, "left_out");
     ns_say("%s %s event%s of %s node%s",
-           ns_json_count(answer, "changed") || !events ? "imported"
+           ns_json_count(answer, "changed") || !events ? (dry_run ? "would import" : "imported")
                                                        : "nothing has changed: the record has these",
            ns_count_text(events).text, ns_plural(events), ns_count_text(nodes).text, ns_plural(nodes));
     if (left_out)
         ns_say("left out %s event%s from after the log's end, the future, or since the node joined the pool",
                ns_count_text(left_out).text, ns_plural(left_out));
+    if (ns_json_count(answer, "added"))
+        ns_say("names that are new to the pool: %s", ns_count_text(ns_json_count(answer, "added")).text);
+    if (ns_json_count(answer, "unfit"))
+        ns_say("of those, names that no agent may take: %s",
+               ns_count_text(ns_json_count(answer, "unfit")).text);
     return true;
+}
+
+static bool forget(const NsCall *call, GError **error)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (char **name = call->arguments + 1; *name; name++) {
+        g_autofree char *escaped = g_strescape(*name, NULL);
+        g_string_append_printf(names, "%s%s", names->len ? "\n" : "", escaped);
+    }
+    g_autoptr(json_object) answer = ns_client_query(call->client, "forget", names->str, past != FALSE, error);
+    if (answer)
+        ns_show_json(call->json, answer);
+    return answer != NULL;
 }
 
 static bool run(const NsCall *call, GError **error)
 {
-    return call->arguments[0] ? import(call, error) : list(call, error);
+    const char *verb = call->arguments[0];
+    bool importing = g_strcmp0(verb, "import") == 0;
+    const char *for_import = dry_run ? "dry-run" : ns_history_option_given();
+    if (verb && (since || only))
+        return ns_fail(error, NS_ERROR_USAGE, "--since and --of are only for listing events");
+    if (for_import && !importing)
+        return ns_fail(error, NS_ERROR_USAGE, "--%s is only for `nsctl events import`", for_import);
+    if (past && (!verb || importing))
+        return ns_fail(error, NS_ERROR_USAGE, "--past is only for `nsctl events forget`");
+    return (!verb ? list : importing ? import : forget)(call, error);
 }
 
 const NsCommand ns_command_events = {
@@ -116,7 +143,8 @@ const NsCommand ns_command_events = {
     .summary = "List when the pool's nodes went up and down, as CSV, or import a log of their past",
     .examples = "  nsctl events --since 1d --of lab-3\n"
                 "  nsctl events import outages.csv\n"
-                "  sacctmgr -P show event | nsctl events import -\n",
+                "  sacctmgr -P show event | nsctl events import -\n"
+                "  nsctl events forget lab-3 lab-4\n",
     .takes = NS_TAKES_IMPORT,
     .options = { options, ns_history_options },
     .run = run,

@@ -48,3 +48,11 @@ NsHistory *ns_history_read(const char *path, GError **error)
 {
     return ns_import(path, &options, error);
 }
+
+const char *ns_history_option_given(void)
+{
+    const GOptionEntry *option = ns_history_options;
+    while (option->long_name && !*(char **)option->arg_data)
+        option++;
+    return option->long_name;
+}

@@ -20,23 +20,24 @@ NsHistory *ns_record_fetch(NsClient *client, GError **error)
 
 typedef struct {
     GBytes *log;
+    bool dry_run;
     json_object *answer;
 } Import;
 
 static bool send_log(NsClient *client, void *data, GError **error)
 {
     Import *import = data;
-    NsMessage message = { NS_MSG_QUERY, .query.verb = "import" };
+    NsMessage message = { NS_MSG_QUERY, .query = { .verb = "import", .number = import->dry_run } };
     return ns_channel_send(client->channel, &message, error) &&
            ns_channel_expect(client->channel, NS_MSG_DONE, &message, error) &&
            ns_channel_send_data(client->channel, ns_bytes_of(import->log), error) &&
            (import->answer = ns_client_receive_answer(client, error));
 }
 
-json_object *ns_record_import(NsClient *client, const NsHistory *log, GError **error)
+json_object *ns_record_import(NsClient *client, const NsHistory *log, bool dry_run, GError **error)
 {
     g_autoptr(GBytes) bytes = ns_history_encode(log);
-    Import import = { bytes, NULL };
+    Import import = { bytes, dry_run, NULL };
     if (g_bytes_get_size(bytes) > NS_MAX_HISTORY) {
         ns_fail(error, NS_ERROR_USAGE, "the log has too many events for one import; split it");
         return NULL;

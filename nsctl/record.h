@@ -7,4 +7,4 @@
 NsHistory *ns_record_fetch(NsClient *client, GError **error);
 
 /* The answer counts `nodes`, those `changed`, and the `events` taken and `left_out`. */
-json_object *ns_record_import(NsClient *client, const NsHistory *log, GError **error);
+json_object *ns_record_import(NsClient *client, const NsHistory *log, bool dry_run, GError **error);

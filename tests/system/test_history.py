@@ -205,6 +205,13 @@ class Seeding(HistoryTest):
         self.add("a")
         self.assertIn("shutdown", self.causes())
 
+    def test_of_several_agents_on_a_machine_only_the_first_brings_its_history(self):
+        self.write_wtmp()
+        self.add("a")
+        self.pool.restart_head()
+        self.add("b")
+        self.assertEqual({name: node["failures"] for name, node in self.pool.nodes().items()}, {"a": 1, "b": 0})
+
     def test_a_damaged_wtmp_does_not_keep_a_node_out(self):
         self.write("wtmp", os.urandom(5000))
         self.add("a")
@@ -261,6 +268,48 @@ class Import(HistoryTest):
         other = self.start_pool(name="other")
         other.nsctl("events", "import", self.write("listing.csv", listing))
         self.assertEqual(other.nsctl("events").out, listing)
+
+    def test_a_numbered_name_does_not_take_over_an_imported_node(self):
+        self.import_log(("lab-2", self.start, "up"))
+        self.add("lab")
+        self.add("lab-3", "--name", "lab")
+        self.assertEqual(self.pool.nodes()["lab-2"]["state"], "down")
+
+    def test_a_row_in_the_future_does_not_stretch_the_log(self):
+        rows = [*self.rows, ("b", time.time() + HOUR, "up")]
+        self.import_log(*rows)
+        self.assertEqual(self.import_log(*rows)["changed"], 0)
+        self.assertAlmostEqual(self.pool.nodes()["a"]["uptime"], 400, delta=0.01)
+
+    def test_a_dry_run_counts_new_names_and_changes_nothing(self):
+        self.add("a")
+        self.write("log.csv", "node,time,state\na,1700000000,up\nb,1700000000,up\nmy pc,1700000009,up\n")
+        answer = self.nsctl("events", "import", "--dry-run", "--json", "log.csv").json
+        self.assertEqual((answer["changed"], answer["added"], answer["unfit"]), (3, 2, 1))
+        self.assertEqual((list(self.pool.nodes()), self.causes()), (["a"], ["up"]))
+
+    def test_a_forgotten_node_is_gone_for_good_and_its_name_is_free(self):
+        self.import_log(*self.rows)
+        self.add("a").stop()
+        self.assertIn("no node c", self.nsctl("events", "forget", "b", "c", status=2).err)
+        self.nsctl("events", "forget", "a")
+        for _ in range(2):
+            self.assertEqual([node["name"] for node in self.nsctl("report", "--json").json["nodes"]], ["b"])
+            self.assertEqual(list(self.pool.nodes()), ["b"])
+            self.pool.restart_head()
+        self.import_log(("a", self.start, "up"))
+        self.pool.restart_head()
+        self.assertEqual({name: node["failures"] for name, node in self.pool.nodes().items()}, {"a": 0, "b": 1})
+
+    def test_of_a_node_that_is_up_only_the_past_can_be_forgotten(self):
+        self.import_log(*self.rows)
+        self.add("a")
+        self.assertIn("is up", self.nsctl("events", "forget", "a", status=2).err)
+        self.nsctl("events", "forget", "--past", "a")
+        self.assertEqual((self.causes(), self.pool.nodes()["a"]["failures"]), (["up"], 0))
+
+    def test_a_listing_refuses_the_options_of_an_import(self):
+        self.assertIn("--until is only for", self.nsctl("events", "--until", "5", status=2).err)
 
     def test_a_name_stays_text_in_the_listing(self):
         self.import_log(("=1+1", self.start, "up"))
