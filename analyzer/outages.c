@@ -119,7 +119,7 @@ static NsOutage describe_burst(const Search *search, const Failure *burst, guint
     for (guint i = 0; i < count; i++) {
         const NsTimeline *timeline = g_ptr_array_index(search->history->timelines, burst[i].node);
         double length = burst[i].end - burst[i].start;
-        outage.core_time += length * MAX(timeline->cpus, 1);
+        outage.core_time += length * ns_timeline_size_after(timeline, outage.start).cpus;
         outage.site = i == 0 || outage.site == timeline->site ? timeline->site : NULL;
         back_together += burst[i].back && fabs(length - outage.length) <= reach;
     }

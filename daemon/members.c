@@ -243,6 +243,8 @@ bool ns_members_admit(NsHead *head, NsMember *member, const NsHello *hello, GErr
     bool remote = !g_str_equal(hello->boot, ns_boot_id());
     if (remote)
         g_atomic_int_set(&head->remote, TRUE);
+    if (member->cpus && member->cpus != hello->cpus)
+        ns_record_add_size(head, member->id, (NsFormerSize){ now, member->cpus });
     member->cpus = hello->cpus;
     member->joined = fmin(member->joined, now);
     member->journal = hello->journal_mark;

@@ -25,9 +25,16 @@ void ns_record_replace_past(NsHead *head, NsNodeId node, const GArray *events)
         ns_record_add(head, node, g_array_index(events, NsEvent, i), NS_SOURCE_IMPORTED);
 }
 
+void ns_record_add_size(NsHead *head, NsNodeId node, NsFormerSize size)
+{
+    ns_store_write(head->store, "INSERT INTO former_sizes VALUES (?, ?, ?)",
+                   NS_VALUES(NS_INT(node), NS_REAL(size.until), NS_INT(size.cpus)));
+}
+
 void ns_record_erase(NsHead *head, NsNodeId node)
 {
     ns_store_write(head->store, "DELETE FROM events WHERE node = ?", NS_VALUES(NS_INT(node)));
+    ns_store_write(head->store, "DELETE FROM former_sizes WHERE node = ?", NS_VALUES(NS_INT(node)));
 }
 
 /* Returns the timelines by id, with NULL for those that the view leaves out. */
@@ -66,6 +73,18 @@ static void load_events(NsDatabase *reader, NsHistory *history, const GPtrArray 
     }
 }
 
+static void load_sizes(NsDatabase *reader, const GPtrArray *by_id)
+{
+    g_autoptr(NsRows) rows =
+        ns_database_query(reader, "SELECT node, until, cpus FROM former_sizes ORDER BY until", NS_NO_VALUES);
+    while (ns_rows_next(rows)) {
+        NsTimeline *timeline = g_ptr_array_index(by_id, ns_rows_int(rows) - 1);
+        NsFormerSize size = { .until = ns_rows_real(rows) };
+        size.cpus = (uint32_t)ns_rows_int(rows);
+        ns_timeline_add_size(timeline, size);
+    }
+}
+
 NsHistory *ns_record_load(NsDatabase *reader, double until, NsRecordView view, GError **error)
 {
     g_autoptr(NsHistory) history = ns_history_new();
@@ -73,6 +92,7 @@ NsHistory *ns_record_load(NsDatabase *reader, double until, NsRecordView view, G
     ns_database_begin_reading(reader);
     g_autoptr(GPtrArray) by_id = load_nodes(reader, history, view);
     load_events(reader, history, by_id, view == NS_RECORD_IMPORTED);
+    load_sizes(reader, by_id);
     return ns_database_end_reading(reader, error) ? g_steal_pointer(&history) : NULL;
 }
 

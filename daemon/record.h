@@ -19,6 +19,7 @@ void ns_record_amend(NsHead *head, NsNodeId node, NsCause cause);
 /* Replaces all that the node has from before it joined. */
 void ns_record_replace_past(NsHead *head, NsNodeId node, const GArray *events);
 
+void ns_record_add_size(NsHead *head, NsNodeId node, NsFormerSize size);
 void ns_record_erase(NsHead *head, NsNodeId node);
 
 typedef enum {

@@ -15,6 +15,7 @@ const char *const ns_schema_migrations[] = {
     "CREATE TABLE events (id INTEGER PRIMARY KEY, node INTEGER NOT NULL, time REAL NOT NULL,"
     "  cause INTEGER NOT NULL, source INTEGER NOT NULL);"
     "CREATE INDEX events_by_node ON events (node, time);"
+    "CREATE TABLE former_sizes (node INTEGER NOT NULL, until REAL NOT NULL, cpus INTEGER NOT NULL);"
 
     /* Slot-seconds in an hour since 1970, and the stretch of it that they fell into. */
     "CREATE TABLE usage (hour INTEGER, node INTEGER, first REAL NOT NULL, last REAL NOT NULL,"

@@ -9,11 +9,11 @@
 typedef struct {
     const char *name, *site;
     uint32_t cpus;
-    NsBytes events;
+    NsBytes events, former_sizes; /* numbers, in pairs that start with a time */
 } Timeline;
 
 #define F(member) NS_FIELD(Timeline, member)
-static const NsField *const fields = NS_FIELDS(F(name), F(site), F(cpus), F(events));
+static const NsField *const fields = NS_FIELDS(F(name), F(site), F(cpus), F(events), F(former_sizes));
 
 static void put_time(GByteArray *out, double time)
 {
@@ -51,18 +51,29 @@ bool ns_events_take(NsBytes bytes, double shift, GArray *events)
     return true;
 }
 
+static void put_sizes(GByteArray *out, const GArray *sizes)
+{
+    for (guint i = 0; sizes && i < sizes->len; i++) {
+        put_time(out, g_array_index(sizes, NsFormerSize, i).until);
+        ns_numbers_add(out, g_array_index(sizes, NsFormerSize, i).cpus);
+    }
+}
+
 /* The end of observation, and then each timeline as a length and a record. */
 GBytes *ns_history_encode(const NsHistory *history)
 {
     GByteArray *out = g_byte_array_new();
     g_autoptr(GByteArray) events = g_byte_array_new();
+    g_autoptr(GByteArray) sizes = g_byte_array_new();
     g_autoptr(GByteArray) record = g_byte_array_new();
     put_time(out, history->until);
     for (guint i = 0; i < history->timelines->len; i++) {
         const NsTimeline *timeline = g_ptr_array_index(history->timelines, i);
         ns_events_put(g_byte_array_set_size(events, 0), timeline->events);
+        put_sizes(g_byte_array_set_size(sizes, 0), timeline->former_sizes);
         ns_encode(g_byte_array_set_size(record, 0), fields,
-                  &(Timeline){ timeline->name, timeline->site, timeline->cpus, ns_bytes_of_array(events) });
+                  &(Timeline){ timeline->name, timeline->site, timeline->cpus, ns_bytes_of_array(events),
+                               ns_bytes_of_array(sizes) });
         ns_numbers_add(out, record->len);
         g_byte_array_append(out, record->data, record->len);
     }
@@ -83,6 +94,10 @@ static bool take_timeline(NsHistory *history, NsBytes bytes)
     NsTimeline *timeline = ns_history_timeline(history, record.name);
     timeline->site = *record.site ? g_intern_string(record.site) : NULL;
     timeline->cpus = record.cpus;
+    NsBytes sizes = record.former_sizes;
+    for (size_t i = 0; i + 1 < ns_numbers_count(sizes); i += 2)
+        ns_timeline_add_size(timeline,
+                             (NsFormerSize){ time_at(sizes, i), (uint32_t)ns_numbers_at(sizes, i + 1) });
     return ns_events_take(record.events, 0, timeline->events);
 }
 

@@ -2,10 +2,13 @@
 
 #include "common/sort.h"
 
+#include <math.h>
+
 static void free_timeline(void *data)
 {
     NsTimeline *timeline = data;
     g_array_unref(timeline->events);
+    g_clear_pointer(&timeline->former_sizes, g_array_unref);
     g_free(timeline->name);
     g_free(timeline);
 }
@@ -38,6 +41,21 @@ NsTimeline *ns_history_timeline(NsHistory *history, const char *name)
         g_hash_table_insert(history->by_name, timeline->name, timeline);
     }
     return timeline;
+}
+
+void ns_timeline_add_size(NsTimeline *timeline, NsFormerSize size)
+{
+    if (!timeline->former_sizes)
+        timeline->former_sizes = g_array_new(FALSE, FALSE, sizeof size);
+    g_array_append_val(timeline->former_sizes, size);
+}
+
+NsFormerSize ns_timeline_size_after(const NsTimeline *timeline, double time)
+{
+    for (guint i = 0; timeline->former_sizes && i < timeline->former_sizes->len; i++)
+        if (g_array_index(timeline->former_sizes, NsFormerSize, i).until > time)
+            return g_array_index(timeline->former_sizes, NsFormerSize, i);
+    return (NsFormerSize){ INFINITY, MAX(timeline->cpus, 1) };
 }
 
 void ns_history_note(NsHistory *history, const char *format, ...)

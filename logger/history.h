@@ -6,6 +6,12 @@
 #include <glib.h>
 #include <stdint.h>
 
+/* The CPUs that a node had up to a time. */
+typedef struct {
+    double until;
+    uint32_t cpus;
+} NsFormerSize;
+
 typedef struct {
     char *name;
     const char *site; /* interned, or NULL */
@@ -13,6 +19,7 @@ typedef struct {
     /* NsEvent, by time; several may share one. The node is observed from the first to the history's end.
      * A first event that is not an up is a state that it was found in, and no failure. */
     GArray *events;
+    GArray *former_sizes; /* NsFormerSize, by time; NULL if `cpus` never changed */
 } NsTimeline;
 
 typedef struct {
@@ -28,6 +35,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NsHistory, ns_history_free)
 
 /* Adds the node if it is new. */
 NsTimeline *ns_history_timeline(NsHistory *history, const char *name);
+
+void ns_timeline_add_size(NsTimeline *timeline, NsFormerSize size);
+
+/* The node's size just after this time, and how long that lasts. Unknown CPUs count as one. */
+NsFormerSize ns_timeline_size_after(const NsTimeline *timeline, double time);
 
 void ns_history_note(NsHistory *history, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

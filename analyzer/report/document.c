@@ -5,9 +5,19 @@
 
 #include <math.h>
 
-double ns_record_cores(const NsRecord *node)
+NsTally ns_core_times(const NsTimeline *timeline, double since, double until)
 {
-    return (double)MAX(node->cpus, 1);
+    NsTally sum = { 0 };
+    while (since < until) {
+        NsFormerSize size = ns_timeline_size_after(timeline, since);
+        NsTally part = ns_tally_of(timeline, since, fmin(size.until, until));
+        sum.uptime += size.cpus * part.uptime;
+        sum.downtime += size.cpus * part.downtime;
+        sum.announced += size.cpus * part.announced;
+        sum.unobserved += size.cpus * part.unobserved;
+        since = size.until;
+    }
+    return sum;
 }
 
 static NsRecord *record_node(NsDocument *document, guint index)
@@ -22,7 +32,8 @@ static NsRecord *record_node(NsDocument *document, guint index)
                         .period = ns_tally_of(timeline, document->after, document->until),
                         .timeline = timeline,
                         .site = timeline->site };
-    node->cost = node->period.downtime * ns_record_cores(node) + (work ? work[index].lost : 0);
+    node->cost =
+        ns_core_times(timeline, document->after, document->until).downtime + (work ? work[index].lost : 0);
     NsSpell spell = { .cause = NS_CAUSE_UNOBSERVED };
     for (NsSpells spells = ns_spells_of(timeline, document->until); ns_spells_next(&spells, &spell);)
         document->first = MIN(document->first, spell.start);

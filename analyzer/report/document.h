@@ -47,8 +47,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NsDocument, ns_document_free)
 
 NsTable *ns_document_add(NsDocument *document, const NsTable *form);
 
-/* A node whose cores are unknown has one. */
-double ns_record_cores(const NsRecord *node);
+/* The times of ns_tally_of in core-seconds, by the cores that the node had at each moment. */
+NsTally ns_core_times(const NsTimeline *timeline, double since, double until);
 
 void ns_page_actions(NsDocument *document);
 void ns_page_capacity(NsDocument *document);

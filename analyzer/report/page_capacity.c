@@ -47,20 +47,19 @@ static double add_up(const NsDocument *document, double since, double until, con
 {
     for (guint i = 0; i < document->pool.members->len; i++) {
         const NsRecord *node = g_ptr_array_index(document->pool.members, i);
-        NsTally tally = ns_tally_of(node->timeline, since, until);
+        NsTally tally = ns_core_times(node->timeline, since, until);
         NsReportWork did = work ? work[i] : (NsReportWork){ 0 };
-        double cores = ns_record_cores(node);
         double busy = did.useful + did.running + did.lost + did.copied + did.staging;
         times[USEFUL] += did.useful;
         times[RUNNING] += did.running;
         times[LOST] += did.lost;
         times[COPIED] += did.copied;
         times[STAGING] += did.staging;
-        times[IDLE] += fmax(cores * tally.uptime - busy, 0);
-        times[UP] += fmax(cores * tally.uptime, busy);
-        times[DOWN] += cores * tally.downtime;
-        times[ANNOUNCED] += cores * tally.announced;
-        times[UNOBSERVED] += cores * tally.unobserved;
+        times[IDLE] += fmax(tally.uptime - busy, 0);
+        times[UP] += fmax(tally.uptime, busy);
+        times[DOWN] += tally.downtime;
+        times[ANNOUNCED] += tally.announced;
+        times[UNOBSERVED] += tally.unobserved;
     }
     return times[UP] + times[DOWN] + times[ANNOUNCED];
 }

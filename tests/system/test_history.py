@@ -364,3 +364,10 @@ class Report(HistoryTest):
         self.nsctl("wait")
         report = self.nsctl("report", "--json", "--since", f"{time.time() - ended - 1.9:.3f}s").json
         self.assertEqual(report["capacity"][0]["core_time"], 0)
+
+    def test_more_cpus_do_not_enlarge_the_past(self):
+        self.import_log(("a", time.time() - 100 * HOUR, "up"))
+        agent = self.add("a")
+        agent.stop()
+        agent.start("--cpus", 4)
+        self.assertAlmostEqual(self.capacity()["idle"], 100 * HOUR, delta=HOUR)
