@@ -1,5 +1,6 @@
 #include "logger/log.h"
 
+#include "common/cell.h"
 #include "common/quantity.h"
 #include "common/quote.h"
 
@@ -67,7 +68,9 @@ static NsLogNode *add_node(NsLog *log, const char *name)
     /* macOS writes an accent as a character of its own. */
     g_autofree char *normal = g_str_is_ascii(name) ? NULL : g_utf8_normalize(name, -1, G_NORMALIZE_NFC);
     NsLogNode *node;
-    if (normal && !g_str_equal(normal, name)) {
+    if (ns_cell_text(name) != name) {
+        node = ns_log_node(log, ns_cell_text(name), NULL);
+    } else if (normal && !g_str_equal(normal, name)) {
         node = ns_log_node(log, normal, NULL);
     } else {
         node = g_new0(NsLogNode, 1);

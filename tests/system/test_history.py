@@ -314,6 +314,8 @@ class Import(HistoryTest):
     def test_a_name_stays_text_in_the_listing(self):
         self.import_log(("=1+1", self.start, "up"))
         self.assertEqual(list(csv.reader(io.StringIO(self.nsctl("events").out)))[1][0], "'=1+1")
+        self.nsctl("events", "import", self.write("listing.csv", self.nsctl("events").out))
+        self.assertEqual(list(self.pool.nodes()), ["=1+1"])
 
     def test_only_an_administrator_may_import(self):
         self.need_users("nobody")
