@@ -17,11 +17,13 @@ typedef enum {
     FAILED,
     ANNOUNCED,
     PARTLY_FAILED,
-    BLANK
+    UNOBSERVED,
+    PAINTS
 } Paint;
 
-static const char *const colours[BLANK] = { NS_GREEN, NS_RED, NS_AMBER, NS_PALE_RED };
-static const char *const labels[BLANK] = { "up", "down", "announced", "down for a short time" };
+static const char *const colours[PAINTS] = { NS_GREEN, NS_RED, NS_AMBER, NS_PALE_RED, NS_GREY };
+static const char *const labels[PAINTS] = { "up", "down", "announced", "down for a short time",
+                                            "unobserved" };
 
 typedef struct {
     double filled[PARTLY_FAILED]; /* in columns */
@@ -56,7 +58,7 @@ static Paint paint_of(const Column *column)
     if (column->failed)
         return column->filled[FAILED] > observed(column) / 2 ? FAILED : PARTLY_FAILED;
     if (observed(column) == 0)
-        return BLANK;
+        return UNOBSERVED;
     return column->filled[ANNOUNCED] > column->filled[UP] ? ANNOUNCED : UP;
 }
 
@@ -66,7 +68,7 @@ static void draw_node(GString *html, const NsDocument *document, const NsRecord 
     add_timeline(columns, document, node->timeline);
     g_autofree char *label = ns_phrase_name_within(node->name, LONGEST_LABEL);
     ns_svg_text(html, LEFT - 6, y, "end", label);
-    for (Paint paint = 0; paint < BLANK; paint++) {
+    for (Paint paint = 0; paint < PAINTS; paint++) {
         g_autoptr(GString) path = g_string_new(NULL);
         for (int x = 0, end = 0; x < COLUMNS; x = ++end) {
             while (end < COLUMNS && paint_of(&columns[end]) == paint)
@@ -124,5 +126,5 @@ void ns_chart_timelines(GString *html, const NsDocument *document, const NsTable
         draw_node(html, document, g_ptr_array_index(table->shown, i), top + ROW_HEIGHT * i);
     g_string_append(html, "</g>");
     ns_svg_close(html);
-    ns_svg_legend(html, colours, labels, BLANK);
+    ns_svg_legend(html, colours, labels, PAINTS);
 }

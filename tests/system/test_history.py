@@ -334,6 +334,7 @@ class Report(HistoryTest):
             for form in "text", "csv", "json", "html":
                 page = self.nsctl("report", "--format", form).out
                 self.assertEqual("lab-1" in page, bool(nodes))
+        self.assertIn("unobserved", page)
         self.assertEqual(self.nsctl("report", "--json").json["nodes"][0]["site"], "cellar")
 
     def test_finished_work_is_useful_and_a_killed_agents_is_lost(self):
