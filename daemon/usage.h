@@ -5,7 +5,7 @@
 
 /* In slot-seconds. */
 typedef struct {
-    double useful, lost, staging;
+    double useful, lost, staging, copied;
 } NsUsed;
 
 NsUsage *ns_usage_new(void);

@@ -16,6 +16,7 @@ EXTRA_DIST += \
 	tests/system/test_analyze.py \
 	tests/system/test_arguments.py \
 	tests/system/test_commands.py \
+	tests/system/test_copies.py \
 	tests/system/test_failures.py \
 	tests/system/test_folders.py \
 	tests/system/test_head_restart.py \
