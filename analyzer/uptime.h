@@ -5,9 +5,9 @@
 
 typedef struct {
     NsEvent latest;
-    double closed;   /* uptime before that */
-    double previous; /* the time of the event before it */
+    double closed; /* uptime before that */
     uint64_t failures;
+    double previous; /* the time of the event before the latest */
 } NsUptime;
 
 #define NS_NO_UPTIME ((NsUptime){ .latest.cause = NS_CAUSE_UNOBSERVED })

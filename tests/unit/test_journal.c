@@ -129,5 +129,5 @@ TEST(events_stay_in_order_when_the_clock_has_gone_back)
     NsMoment now = at(2100);
     now.wall = 500;
     g_autoptr(NsJournal) journal = start(now, "");
-    ck_assert_str_eq(recount(journal, now), "-6 up, -0 shutdown, -0 up");
+    ck_assert_str_eq(recount(journal, now), "-6 up, 0 shutdown, 0 up");
 }
