@@ -36,8 +36,9 @@ static Row *row_for(NsUsage *usage, NsNodeId node, double time)
 void ns_usage_add(NsHead *head, NsNodeId node, double end, NsUsed used)
 {
     double length = fmin(fabs(used.useful + used.lost + used.staging), fmin(LONGEST, end));
-    for (double from = end - length, to; from < end; from = to) {
-        to = fmin((floor(from / HOUR) + 1) * HOUR, end);
+    double from = end - length;
+    while (from < end) {
+        double to = fmin((floor(from / HOUR) + 1) * HOUR, end);
         double part = to == end && from == end - length ? 1 : (to - from) / length;
         Row *row = row_for(head->usage, node, from);
         row->first = fmin(row->first, from);
@@ -45,6 +46,7 @@ void ns_usage_add(NsHead *head, NsNodeId node, double end, NsUsed used)
         row->used.useful += used.useful * part;
         row->used.lost += used.lost * part;
         row->used.staging += used.staging * part;
+        from = to;
     }
 }
 
