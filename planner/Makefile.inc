@@ -13,7 +13,9 @@ libplanner_a_SOURCES = \
 	planner/pace.c planner/pace.h \
 	planner/pairing.c \
 	planner/planner.c planner/planner.h \
-	planner/policy.h \
+	planner/policy.c planner/policy.h \
+	planner/policy_quota.c planner/policy_quota.h \
+	planner/policy_timing.c planner/policy_timing.h \
 	planner/prospect.c \
 	planner/ranking.c planner/ranking.h \
 	planner/recall.c \

@@ -1,8 +1,15 @@
+/* The six named policies, which size the subtasks of a range in place of auto. docs/policies.md defines them.
+ * What they plan is not stored: after a restart they plan anew for the units that wait. */
 #pragma once
 
 #include "planner/state.h"
 
-const Policy *policy_find(const char *name);
+const Policy *policy_find(const char *name); /* NULL for auto */
+
+/* For a free slot. `probe` is auto's choice. The result must be assigned at once; 0 makes the node wait. */
 uint64_t policy_size(Step *step, Node *node, uint64_t available, uint64_t probe, double now);
+
+/* After an attempt of the step has closed on the node, or the node has started or stopped serving. */
 void policy_note_change(Step *step, Node *node);
+
 void policy_forget(Step *step);
