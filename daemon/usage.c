@@ -35,9 +35,10 @@ static Row *row_for(NsUsage *usage, NsNodeId node, double time)
 
 void ns_usage_add(NsHead *head, NsNodeId node, double end, NsUsed used)
 {
-    double length = fmin(fabs(used.useful + used.lost + used.staging), fmin(LONGEST, end));
-    for (double from = end - length, to; from < end; from = to) {
-        to = fmin((floor(from / HOUR) + 1) * HOUR, end);
+    double length = fmin(fabs(used.useful + used.lost + used.staging + used.copied), fmin(LONGEST, end));
+    double from = end - length;
+    while (from < end) {
+        double to = fmin((floor(from / HOUR) + 1) * HOUR, end);
         double part = to == end && from == end - length ? 1 : (to - from) / length;
         Row *row = row_for(head->usage, node, from);
         row->first = fmin(row->first, from);
@@ -45,6 +46,8 @@ void ns_usage_add(NsHead *head, NsNodeId node, double end, NsUsed used)
         row->used.useful += used.useful * part;
         row->used.lost += used.lost * part;
         row->used.staging += used.staging * part;
+        row->used.copied += used.copied * part;
+        from = to;
     }
 }
 
@@ -52,12 +55,12 @@ static gboolean write_row(void *key, void *value, void *store)
 {
     const Row *row = key;
     ns_store_write(store,
-                   "INSERT INTO usage VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE SET first = "
-                   "min(first, ?3),"
+                   "INSERT INTO usage VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO UPDATE SET"
+                   " first = min(first, ?3), copied = copied + ?8,"
                    " last = max(last, ?4), useful = useful + ?5, lost = lost + ?6, staging = staging + ?7",
                    NS_VALUES(NS_INT(row->key & UINT32_MAX), NS_INT(row->key >> 32), NS_REAL(row->first),
                              NS_REAL(row->last), NS_REAL(row->used.useful), NS_REAL(row->used.lost),
-                             NS_REAL(row->used.staging)));
+                             NS_REAL(row->used.staging), NS_REAL(row->used.copied)));
     return TRUE;
 }
 
@@ -66,21 +69,33 @@ void ns_usage_flush(NsHead *head)
     g_hash_table_foreach_remove(head->usage->rows, write_row, head->store);
 }
 
-/* An hour that a period cuts through counts by the part of its busy stretch that lies inside. */
+/* An hour that a period cuts through counts by the part of its busy stretch that lies inside. Of the open
+ * attempts of a node that is up, the oldest hold its slots. */
 static void add_period(const NsClient *client, double from, double to, json_object *list)
 {
     g_autoptr(NsRows) rows = ns_database_query(
         client->reader,
-        "SELECT node, total(useful * part), max(total(lost * part), 0), total(staging * part) FROM"
-        " (SELECT *, max(min(last, ?2) - max(first, ?1), 0) / (last - first) AS part FROM usage"
-        "  WHERE hour BETWEEN ?1 / 3600 - 1 AND ?2 / 3600) GROUP BY node",
+        "WITH closed AS (SELECT *, max(min(last, ?2) - max(first, ?1), 0) / (last - first) AS part"
+        "  FROM usage WHERE hour BETWEEN ?1 / 3600 - 1 AND ?2 / 3600),"
+        " open AS (SELECT node, assigned, row_number() OVER (PARTITION BY node ORDER BY id) AS place"
+        "  FROM assignments),"
+        " used (node, useful, lost, staging, copied, running) AS ("
+        "  SELECT node, useful * part, lost * part, staging * part, copied * part, 0 FROM closed UNION ALL"
+        "  SELECT node, 0, 0, 0, 0, max(?2 - max(assigned, ?1), 0)"
+        "  FROM open JOIN nodes ON nodes.id = node"
+        "  WHERE place <= cpus AND 0 = (SELECT cause FROM events WHERE events.node = open.node"
+        "   ORDER BY time DESC, id DESC LIMIT 1))"
+        " SELECT name, total(useful), max(total(lost), 0), total(staging), total(copied), total(running)"
+        " FROM used JOIN nodes ON id = node WHERE NOT forgotten GROUP BY node",
         NS_VALUES(NS_REAL(from), NS_REAL(to)));
     while (ns_rows_next(rows)) {
         json_object *node = ns_json_add_item(list);
-        ns_json_set_count(node, "timeline", ns_rows_int(rows) - 1);
+        ns_json_set_text(node, "name", ns_rows_text(rows));
         ns_json_set_real(node, "useful", ns_rows_real(rows));
         ns_json_set_real(node, "lost", ns_rows_real(rows));
         ns_json_set_real(node, "staging", ns_rows_real(rows));
+        ns_json_set_real(node, "copied", ns_rows_real(rows));
+        ns_json_set_real(node, "running", ns_rows_real(rows));
     }
 }
 

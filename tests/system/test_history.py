@@ -72,11 +72,13 @@ class Journal(HistoryTest):
 
     def test_an_absent_head_leaves_no_mark_on_a_node_that_stayed_up(self):
         self.add("a")
+        since = self.pool.nodes()["a"]["since"]
         for end in self.pool.head.kill, self.pool.head.stop:
             end()
             self.pool.head.start()
             self.pool.await_node("a", "up")
             self.assertEqual(self.causes(), ["up"])
+            self.assertEqual(self.pool.nodes()["a"]["since"], since)
 
     def test_a_failure_while_the_head_was_away_is_recorded_once(self):
         agent = self.add("a")
@@ -92,7 +94,7 @@ class Journal(HistoryTest):
             self.pool.head.kill()
         self.pool.head.start()
 
-    def test_a_node_that_does_not_return_is_unobserved_and_has_not_failed(self):
+    def test_a_node_that_has_yet_to_return_is_unobserved(self):
         agent = self.add("a")
         self.pool.head.kill()
         agent.stop()
@@ -102,6 +104,30 @@ class Journal(HistoryTest):
 
 @slow
 class Silence(HistoryTest):
+    def test_a_node_that_never_returns_after_the_head_has_failed_until_it_says_otherwise(self):
+        agent = self.add("a")
+        self.pool.head.kill()
+        agent.stop()
+        self.pool.head.start()
+        self.await_causes("up", "lost")
+        self.assertEqual(self.pool.nodes()["a"]["failures"], 1)
+        agent.start()
+        self.assertEqual(self.causes()[-2:], ["stopped", "up"])
+        self.assertEqual(self.pool.nodes()["a"]["failures"], 0)
+
+    def test_a_death_during_a_pause_of_the_head_is_not_dated_at_its_waking(self):
+        agent = self.add("a")
+        self.pool.head.pause()
+        time.sleep(1.5)  # a beat now lies unread
+        agent.kill()
+        killed = time.time()
+        time.sleep(2.5)  # the pause now counts as a stall
+        self.pool.head.resume()
+        self.pool.await_node("a", "down")
+        agent.start()
+        self.assertEqual(self.causes(), ["up", "agent", "up"])
+        self.assertLessEqual(self.events()[1]["time"], killed)
+
     def test_a_hung_node_has_failed_as_of_when_it_was_last_heard(self):
         agent = self.add("a")
         agent.pause()
@@ -173,6 +199,19 @@ class Seeding(HistoryTest):
             self.assertEqual(self.causes(node), ["up", "up"])
             self.assertEqual(self.pool.nodes()[node]["failures"], 0)
 
+    def test_a_wtmp_whose_clock_went_back_is_taken_in_order(self):
+        records = [(BOOT, b"reboot", -5), (RUN_LEVEL, b"shutdown", -90), (BOOT, b"reboot", -200), (BOOT, b"reboot", 50), (BOOT, b"reboot", 0)]
+        self.write("wtmp", b"".join(wtmp_record(kind, user, boot_time() + hours * HOUR) for kind, user, hours in records))
+        self.add("a")
+        self.assertIn("shutdown", self.causes())
+
+    def test_of_several_agents_on_a_machine_only_the_first_brings_its_history(self):
+        self.write_wtmp()
+        self.add("a")
+        self.pool.restart_head()
+        self.add("b")
+        self.assertEqual({name: node["failures"] for name, node in self.pool.nodes().items()}, {"a": 1, "b": 0})
+
     def test_a_damaged_wtmp_does_not_keep_a_node_out(self):
         self.write("wtmp", os.urandom(5000))
         self.add("a")
@@ -230,9 +269,53 @@ class Import(HistoryTest):
         other.nsctl("events", "import", self.write("listing.csv", listing))
         self.assertEqual(other.nsctl("events").out, listing)
 
+    def test_a_numbered_name_does_not_take_over_an_imported_node(self):
+        self.import_log(("lab-2", self.start, "up"))
+        self.add("lab")
+        self.add("lab-3", "--name", "lab")
+        self.assertEqual(self.pool.nodes()["lab-2"]["state"], "down")
+
+    def test_a_row_in_the_future_does_not_stretch_the_log(self):
+        rows = [*self.rows, ("b", time.time() + HOUR, "up")]
+        self.import_log(*rows)
+        self.assertEqual(self.import_log(*rows)["changed"], 0)
+        self.assertAlmostEqual(self.pool.nodes()["a"]["uptime"], 400, delta=0.01)
+
+    def test_a_dry_run_counts_new_names_and_changes_nothing(self):
+        self.add("a")
+        self.write("log.csv", "node,time,state\na,1700000000,up\nb,1700000000,up\nmy pc,1700000009,up\n")
+        answer = self.nsctl("events", "import", "--dry-run", "--json", "log.csv").json
+        self.assertEqual((answer["changed"], answer["added"], answer["unfit"]), (3, 2, 1))
+        self.assertEqual((list(self.pool.nodes()), self.causes()), (["a"], ["up"]))
+
+    def test_a_forgotten_node_is_gone_for_good_and_its_name_is_free(self):
+        self.import_log(*self.rows)
+        self.add("a").stop()
+        self.assertIn("no node c", self.nsctl("events", "forget", "b", "c", status=2).err)
+        self.nsctl("events", "forget", "a")
+        for _ in range(2):
+            self.assertEqual([node["name"] for node in self.nsctl("report", "--json").json["nodes"]], ["b"])
+            self.assertEqual(list(self.pool.nodes()), ["b"])
+            self.pool.restart_head()
+        self.import_log(("a", self.start, "up"))
+        self.pool.restart_head()
+        self.assertEqual({name: node["failures"] for name, node in self.pool.nodes().items()}, {"a": 0, "b": 1})
+
+    def test_of_a_node_that_is_up_only_the_past_can_be_forgotten(self):
+        self.import_log(*self.rows)
+        self.add("a")
+        self.assertIn("is up", self.nsctl("events", "forget", "a", status=2).err)
+        self.nsctl("events", "forget", "--past", "a")
+        self.assertEqual((self.causes(), self.pool.nodes()["a"]["failures"]), (["up"], 0))
+
+    def test_a_listing_refuses_the_options_of_an_import(self):
+        self.assertIn("--until is only for", self.nsctl("events", "--until", "5", status=2).err)
+
     def test_a_name_stays_text_in_the_listing(self):
         self.import_log(("=1+1", self.start, "up"))
         self.assertEqual(list(csv.reader(io.StringIO(self.nsctl("events").out)))[1][0], "'=1+1")
+        self.nsctl("events", "import", self.write("listing.csv", self.nsctl("events").out))
+        self.assertEqual(list(self.pool.nodes()), ["=1+1"])
 
     def test_only_an_administrator_may_import(self):
         self.need_users("nobody")
@@ -251,6 +334,7 @@ class Report(HistoryTest):
             for form in "text", "csv", "json", "html":
                 page = self.nsctl("report", "--format", form).out
                 self.assertEqual("lab-1" in page, bool(nodes))
+        self.assertIn("unobserved", page)
         self.assertEqual(self.nsctl("report", "--json").json["nodes"][0]["site"], "cellar")
 
     def test_finished_work_is_useful_and_a_killed_agents_is_lost(self):
@@ -263,3 +347,30 @@ class Report(HistoryTest):
         task.await_starts(1)
         agent.kill()
         wait_for("the lost work to be counted", lambda: self.capacity()["lost"] >= 0.19)
+
+    def test_work_that_is_still_running_is_not_idle(self):
+        self.add("a")
+        task = HeldTask(self, first="sleep 0.2")
+        self.submit("--", task.program)
+        task.await_starts(1)
+        self.assertGreaterEqual(self.capacity()["running"], 0.19)
+
+    def test_a_held_result_counts_for_when_it_ran(self):
+        self.add("a")
+        self.submit("--", "sh", "-c", "touch began; sleep 0.3; touch ended")
+        wait_for("it to begin", (self.work / "began").exists)
+        self.pool.head.kill()
+        wait_for("it to end", (self.work / "ended").exists)
+        ended = time.time()
+        time.sleep(2)  # the result is held meanwhile
+        self.pool.head.start()
+        self.nsctl("wait")
+        report = self.nsctl("report", "--json", "--since", f"{time.time() - ended - 1.9:.3f}s").json
+        self.assertEqual(report["capacity"][0]["core_time"], 0)
+
+    def test_more_cpus_do_not_enlarge_the_past(self):
+        self.import_log(("a", time.time() - 100 * HOUR, "up"))
+        agent = self.add("a")
+        agent.stop()
+        agent.start("--cpus", 4)
+        self.assertAlmostEqual(self.capacity()["idle"], 100 * HOUR, delta=HOUR)

@@ -32,3 +32,10 @@ class Sizing(PoolTest):
         self.assertGreater(units["fast"], 2 * units["slow"])
         self.assertGreater(largest["fast"], largest["slow"])
         self.assertEqual({node["name"]: node["units"] for node in self.status()["nodes"]}, units)
+
+    def test_the_next_run_starts_from_what_the_last_one_showed_even_after_a_restart(self):
+        self.pool.add_agent("a", "--task-env", "UNIT_TIME=2")
+        self.assertEqual(self.subtasks(300_000)[0][1], 1)
+        self.pool.restart_head()
+        self.pool.await_node("a", "up")
+        self.assertGreater(self.subtasks(200_000)[0][1], 100)
