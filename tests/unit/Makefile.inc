@@ -47,6 +47,6 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_uptime.c \
 	tests/unit/test_wire.c
 tests_unit_run_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
-tests_unit_run_LDADD = libnsctl.a libdaemon.a libplanner.a libreport.a libanalyzer.a liblogger.a libcommon.a \
+tests_unit_run_LDADD = libnsctl.a libdaemon.a libsim.a libplanner.a libreport.a libanalyzer.a liblogger.a libcommon.a \
 	$(CHECK_LIBS) $(GSL_LIBS) $(SMARTCOLS_LIBS) $(JSON_LIBS) \
 	$(CSV_LIBS) $(SQLITE_LIBS) $(OPENSSL_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm

@@ -1,0 +1,15 @@
+libsim_a_SOURCES = \
+	sim/attempt.c \
+	sim/bound.c \
+	sim/chance.c sim/chance.h \
+	sim/clock.c sim/clock.h \
+	sim/head.c \
+	sim/heap.c sim/heap.h \
+	sim/life.c sim/life.h \
+	sim/links.c sim/links.h \
+	sim/machine.c \
+	sim/node.h \
+	sim/run.c \
+	sim/sim.h \
+	sim/state.h \
+	sim/work.c sim/work.h
