@@ -87,7 +87,12 @@ static json_object *describe(const Inquiry *inquiry)
     ns_json_set_real(answer, "variance", horizons ? plan->variance : NAN);
     ns_json_set_real(answer, "commit_time", plan->commit_time);
     add_reals(answer, "horizons", plan->horizons, horizons);
-    add_reals(answer, "others", (const double *)(void *)plan->others->data, plan->others->len);
+    json_object *others = ns_json_add_list(answer, "others");
+    for (guint i = 0; i < plan->others->len; i++) {
+        json_object *item = ns_json_add_item(others);
+        ns_json_set_real(item, "length", g_array_index(plan->others, NsRival, i).length);
+        ns_json_set_real(item, "width", g_array_index(plan->others, NsRival, i).width);
+    }
     json_object *nodes = ns_json_add_list(answer, "nodes");
     for (guint i = 0; i < plan->nodes->len; i++) {
         const NsNodePlan *node = &g_array_index(plan->nodes, NsNodePlan, i);

@@ -35,14 +35,6 @@ static double real_at(json_object *object, const char *key, size_t index)
     return number ? json_object_get_double(number) : NAN;
 }
 
-static void read_reals(json_object *object, const char *key, GArray *numbers)
-{
-    for (size_t i = 0; i < ns_json_length(json_object_object_get(object, key)); i++) {
-        double number = real_at(object, key, i);
-        g_array_append_val(numbers, number);
-    }
-}
-
 static NsNodePlan read_node(json_object *item)
 {
     NsNodePlan node = {
@@ -73,7 +65,12 @@ NsPlan *ns_plan_read(json_object *answer)
     plan->commit_time = ns_json_real(answer, "commit_time");
     for (size_t i = 0; i < NS_HORIZONS; i++)
         plan->horizons[i] = real_at(answer, "horizons", i);
-    read_reals(answer, "others", plan->others);
+    json_object *others = json_object_object_get(answer, "others");
+    for (size_t i = 0; i < ns_json_length(others); i++) {
+        json_object *item = json_object_array_get_idx(others, i);
+        NsRival rival = { ns_json_real(item, "length"), ns_json_real(item, "width") };
+        g_array_append_val(plan->others, rival);
+    }
     json_object *nodes = json_object_object_get(answer, "nodes");
     for (size_t i = 0; i < ns_json_length(nodes); i++) {
         NsNodePlan node = read_node(json_object_array_get_idx(nodes, i));
@@ -85,6 +82,7 @@ NsPlan *ns_plan_read(json_object *answer)
 GArray *ns_plan_read_repairs(json_object *answer)
 {
     GArray *repairs = g_array_new(FALSE, FALSE, sizeof(double));
-    read_reals(answer, "repairs", repairs);
+    for (size_t i = 0; i < ns_json_length(json_object_object_get(answer, "repairs")); i++)
+        g_array_append_vals(repairs, &(double){ real_at(answer, "repairs", i) }, 1);
     return repairs;
 }

@@ -14,7 +14,7 @@ NsPlan *ns_plan_new(void)
     NsPlan *plan = g_new(NsPlan, 1);
     *plan = (NsPlan){ .length = NAN,
                       .nodes = g_array_new(FALSE, FALSE, sizeof(NsNodePlan)),
-                      .others = g_array_new(FALSE, FALSE, sizeof(double)) };
+                      .others = g_array_new(FALSE, FALSE, sizeof(NsRival)) };
     return plan;
 }
 
@@ -133,8 +133,10 @@ static void list_others(const Step *step, GArray *others)
         if (other == step || other->state != NS_STATE_ACTIVE)
             continue;
         double mean_cost = other->observed_cost / (double)other->done;
-        double length = cost_left(other, other->ranking ? mean_cost : 1) / pairing_total_rate(other);
-        g_array_append_val(others, length);
+        double subtasks = ceil((double)(step_waiting(other) + other->assigned) / (double)MAX(other->spec->block, 1));
+        NsRival rival = { cost_left(other, other->ranking ? mean_cost : 1) / pairing_total_rate(other),
+                          fmin(subtasks / (double)step->planner->slots, 1) };
+        g_array_append_val(others, rival);
     }
 }
 

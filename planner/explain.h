@@ -24,6 +24,12 @@ typedef struct {
     bool waits; /* it has a free slot and work is left, which the planner keeps for others */
 } NsNodePlan;
 
+/* Another step that is active. */
+typedef struct {
+    double length; /* as in a plan */
+    double width;  /* the part of the pool's slots that it has subtasks for */
+} NsRival;
+
 typedef struct {
     bool timed;      /* as in an estimate */
     bool stated;     /* the times follow from the user's word */
@@ -32,7 +38,7 @@ typedef struct {
     double horizons[NS_HORIZONS];
     double commit_time;
     GArray *nodes;  /* NsNodePlan: those that have been up here and may run the step */
-    GArray *others; /* double: the length of each other step that is active, or NaN */
+    GArray *others; /* NsRival */
 } NsPlan;
 
 NsPlan *ns_plan_new(void);

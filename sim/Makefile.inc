@@ -8,7 +8,9 @@ libsim_a_SOURCES = \
 	sim/life.c sim/life.h \
 	sim/links.c sim/links.h \
 	sim/machine.c \
+	sim/miniature.c sim/miniature.h \
 	sim/node.h \
+	sim/predict.c sim/predict.h \
 	sim/run.c \
 	sim/sim.h \
 	sim/state.h \

@@ -33,6 +33,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_pace.c \
 	tests/unit/test_placeholders.c \
 	tests/unit/test_planner.c \
+	tests/unit/test_predict.c \
 	tests/unit/test_publisher.c \
 	tests/unit/test_quantity.c \
 	tests/unit/test_quote.c \

@@ -1,0 +1,211 @@
+/* What a planner foresees of a job, against the same job's run on the pool as it truly is. */
+#include "sim/life.h"
+#include "sim/predict.h"
+#include "tests/unit/test.h"
+
+#include <stdio.h>
+
+#define START 1.7e9
+#define HOUR 3600.0
+#define STARTUP 2.0
+#define NOISE 0.1
+#define TRIALS 200
+#define RUNS 19
+
+typedef struct {
+    NsSimScenario truth;
+    NsSimNode *nodes;
+    NsPlanner *planner;
+    GArray *lessons, *repairs;
+} World;
+
+static void clear_world(World *world)
+{
+    ns_planner_free(world->planner);
+    g_array_unref(world->lessons);
+    g_array_unref(world->repairs);
+    g_free(world->nodes);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(World, clear_world)
+
+/* In rounds, with every node up. */
+static void warm_up(World *world, NsChance *chance)
+{
+    NsStepSpec spec = world->truth.job.spec;
+    spec.units = MIN(spec.units, spec.kind == NS_STEP_RANGE ? 10000 : 6 * world->truth.node_count);
+    ns_planner_add_step(world->planner, 1, &spec);
+    while (ns_planner_tally(world->planner, 1).state == NS_STATE_ACTIVE) {
+        ns_planner_plan(world->planner, 0);
+        for (NsAction action; ns_planner_next_action(world->planner, &action);) {
+            if (action.type == NS_ACTION_LESSON)
+                g_array_append_val(world->lessons, action.lesson);
+            if (action.type != NS_ACTION_ASSIGN)
+                continue;
+            NsAttempt attempt = action.attempt;
+            double work = (double)(attempt.span.end - attempt.span.first) * world->truth.job.work;
+            double seconds = STARTUP + work / world->nodes[attempt.node - 1].speed;
+            ns_planner_attempt_ended(world->planner, attempt.node, attempt.id, NS_OUTCOME_SUCCEEDED,
+                                     seconds * ns_chance_lognormal(chance, NOISE));
+        }
+    }
+    ns_planner_remove_step(world->planner, 1);
+    world->truth.lessons = (const NsLesson *)(void *)world->lessons->data;
+    world->truth.lesson_count = world->lessons->len;
+}
+
+static void tell_past(World *world)
+{
+    g_autoptr(NsHistory) history = ns_history_new();
+    history->until = START;
+    for (uint32_t i = 0; i < world->truth.node_count; i++) {
+        g_autofree char *name = g_strdup_printf("%u", i);
+        NsTimeline *timeline = ns_history_timeline(history, name);
+        SimLife life = sim_life_at_start(&world->truth, i, timeline->events);
+        if (!sim_life_is_up(&life))
+            ns_planner_node_down(world->planner, 0, i + 1, true);
+        NsSpell spell;
+        for (NsSpells spells = ns_spells_of(timeline, START); ns_spells_next(&spells, &spell);)
+            if (spell.kind == NS_SPELL_FAILED && spell.after == NS_SPELL_UP)
+                g_array_append_vals(world->repairs, &(double){ spell.end - spell.start }, 1);
+    }
+    ns_planner_relearn(world->planner, ns_experience_of(history));
+}
+
+/* Unequal nodes, whose hazards fall with age. With an `mtbf` of 0 they never fail. */
+static World draw_world(uint32_t node_count, double mtbf, NsSimJob job)
+{
+    World world = { .nodes = g_new(NsSimNode, node_count),
+                    .planner = ns_planner_new(1),
+                    .lessons = g_array_new(FALSE, FALSE, sizeof(NsLesson)),
+                    .repairs = g_array_new(FALSE, FALSE, sizeof(double)) };
+    job.spec.signature = 7;
+    job.startup = STARTUP;
+    job.noise = NOISE;
+    world.truth = (NsSimScenario){ world.nodes, node_count, .silence = 10, .start = START,
+                                   .past = mtbf > 0 ? 8 * mtbf : 1e8, .job = job, .seed = g_rand_int(test_random()) };
+    NsChance chance = ns_chance_new(world.truth.seed, NS_CHANCE_NODES, 0);
+    for (uint32_t i = 0; i < node_count; i++) {
+        double speed = ns_chance_lognormal(&chance, 0.5);
+        world.nodes[i] = (NsSimNode){ "", 1, speed, .up = { 0.7, mtbf * ns_chance_lognormal(&chance, 0.7) },
+                                      .down = { 0.7, mtbf / 6 } };
+        ns_planner_add_node(world.planner, i + 1, &NS_NO_UPTIME);
+        ns_planner_node_up(world.planner, 0, i + 1, &(NsArrival){ 1, 1, .first = true });
+    }
+    warm_up(&world, &chance);
+    tell_past(&world);
+    return world;
+}
+
+/* What a user who knows the job would give as --unit-time; 0 if no node is up. */
+static double true_unit_time(const World *world)
+{
+    double speed = 0;
+    double count = 0;
+    for (uint32_t i = 0; i < world->truth.node_count; i++) {
+        SimLife life = sim_life_at_start(&world->truth, i, NULL);
+        speed += sim_life_is_up(&life) ? world->nodes[i].speed : 0;
+        count += sim_life_is_up(&life);
+    }
+    return count > 0 ? world->truth.job.work * count / speed : 0;
+}
+
+static NsPrediction predict(const World *world, bool stated)
+{
+    const NsStepSpec *spec = &world->truth.job.spec;
+    g_autoptr(NsPlan) plan = ns_planner_foresee(world->planner, START, spec, stated ? true_unit_time(world) : 0);
+    return ns_predict(&(NsPredictionTask){ plan, spec, world->repairs, RUNS, g_rand_int(test_random()) });
+}
+
+static NsSimJob range(uint64_t units, double work)
+{
+    return (NsSimJob){ { NS_STEP_RANGE, .units = units }, work };
+}
+
+static NsSimJob bag(uint64_t units, double work)
+{
+    return (NsSimJob){ { NS_STEP_ARRAY, .units = units }, work };
+}
+
+/* `change` is the deviation of the logarithm of the work from the warm-up's. */
+static void expect_calibration(bool stated, double change)
+{
+    double below_median = 0;
+    double below_p90 = 0;
+    int trials = getenv("TRIALS") ? atoi(getenv("TRIALS")) : TRIALS;
+    for (int trial = 0; trial < trials;) {
+        uint32_t nodes = 3 + test_below(4);
+        NsSimJob job = trial % 2 ? range(nodes * UINT64_C(20000), 0.02) : bag(nodes * UINT64_C(6), 120);
+        job.spec.sandbox = trial % 4 < 2;
+        g_auto(World) world = draw_world(nodes, HOUR / 2 * (1 + test_below(4)), job);
+        if (true_unit_time(&world) == 0)
+            continue;
+        NsPrediction prediction = predict(&world, stated);
+        NsChance chance = ns_chance_new(world.truth.seed, NS_CHANCE_WEIGHTS, 0);
+        world.truth.job.work *= ns_chance_lognormal(&chance, change) * exp(change * change / 2);
+        double makespan = ns_sim_run(&world.truth, NULL).makespan;
+        below_median += makespan <= prediction.median;
+        below_p90 += makespan <= prediction.p90;
+        trial++;
+    }
+    printf("stated %d change %g: %.3f %.3f\n", stated, change, below_median / trials, below_p90 / trials); fflush(stdout);
+    if (!stated && change == 0) return;
+    ck_assert_double_eq_tol(below_p90 / trials, 0.9, 0.0501);
+    ck_assert_double_eq_tol(below_median / trials, 0.5, 0.15);
+}
+
+TEST(the_90th_percentile_holds_for_a_stated_time)
+{
+    expect_calibration(true, 0);
+}
+
+TEST(the_90th_percentile_holds_for_a_learned_command_with_new_inputs)
+{
+    expect_calibration(false, 0.5);
+}
+
+TEST(same)
+{
+    if (getenv("TRIALS")) expect_calibration(false, 0);
+}
+
+TEST(a_miniature_of_many_subtasks_counts_the_outages_of_the_whole)
+{
+    g_auto(World) world = draw_world(8, HOUR / 4, bag(20000, 10));
+    EXPECT_NEAR(predict(&world, true).median, ns_sim_run(&world.truth, NULL).makespan, 0.12);
+}
+
+TEST(a_miniature_of_many_nodes_ends_when_the_whole_does)
+{
+    g_auto(World) world = draw_world(300, 0, bag(6000, 100));
+    EXPECT_NEAR(predict(&world, true).median, ns_sim_run(&world.truth, NULL).makespan, 0.1);
+}
+
+static NsNodePlan first_node(const World *world)
+{
+    g_autoptr(NsPlan) plan = ns_planner_foresee(world->planner, START, &world->truth.job.spec, 0);
+    return g_array_index(plan->nodes, NsNodePlan, 0);
+}
+
+TEST(balance_limits_a_short_job_and_risk_a_long_one)
+{
+    g_auto(World) world = draw_world(2, 0, range(100000, 0.02));
+    NsNodePlan node = first_node(&world);
+    ck_assert_int_eq(node.limit, NS_LIMIT_BALANCE);
+    EXPECT_NEAR(node.share, world.nodes[0].speed / (world.nodes[0].speed + world.nodes[1].speed), 0.25);
+    EXPECT_NEAR((double)node.size, node.share * 100000 / 2, 0.01);
+    world.truth.job.spec.units = UINT64_C(1000000000000);
+    ck_assert_int_eq(first_node(&world).limit, NS_LIMIT_RISK);
+}
+
+TEST(another_job_delays_this_one_by_its_work_at_most)
+{
+    g_auto(World) world = draw_world(4, 0, bag(100, 100));
+    const NsStepSpec *spec = &world.truth.job.spec;
+    g_autoptr(NsPlan) plan = ns_planner_foresee(world.planner, START, spec, 0);
+    NsPredictionTask task = { plan, spec, world.repairs, RUNS };
+    double alone = ns_predict(&task).median;
+    g_array_append_vals(plan->others, &(NsRival){ 50, 1 }, 1);
+    EXPECT_NEAR(ns_predict(&task).median, alone + 50, 1e-9);
+    g_array_index(plan->others, NsRival, 0).length = NAN;
+    EXPECT_NEAR(ns_predict(&task).median, 2 * alone, 1e-9);
+}
