@@ -26,6 +26,7 @@ EXTRA_DIST += \
 	tests/system/test_node_loss.py \
 	tests/system/test_output.py \
 	tests/system/test_own_pool.py \
+	tests/system/test_policies.py \
 	tests/system/test_povray.py \
 	tests/system/test_sandbox_edges.py \
 	tests/system/test_sandbox_inputs.py \

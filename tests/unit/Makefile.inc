@@ -15,6 +15,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_clock.c \
 	tests/unit/test_codec.c \
 	tests/unit/test_copy.c \
+	tests/unit/test_cost.c \
 	tests/unit/test_estimate.c \
 	tests/unit/test_folder.c \
 	tests/unit/test_forecast.c \
@@ -34,6 +35,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_placeholders.c \
 	tests/unit/test_planner.c \
 	tests/unit/test_publisher.c \
+	tests/unit/test_policy.c \
 	tests/unit/test_quantity.c \
 	tests/unit/test_quote.c \
 	tests/unit/test_report.c \
