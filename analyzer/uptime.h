@@ -7,13 +7,15 @@ typedef struct {
     NsEvent latest;
     double closed; /* uptime before that */
     uint64_t failures;
+    double previous; /* the time of the event before the latest */
 } NsUptime;
 
 #define NS_NO_UPTIME ((NsUptime){ .latest.cause = NS_CAUSE_UNOBSERVED })
 
 void ns_uptime_record(NsUptime *uptime, NsEvent event);
 
-/* Corrects the cause of the latest event, which must have ended an up spell. */
+/* Corrects the cause of the latest event, which must have ended an up spell. NS_CAUSE_NONE takes the event
+ * back. */
 void ns_uptime_amend(NsUptime *uptime, NsCause cause);
 
 /* An open up spell counts: it is censored, not dropped. */
