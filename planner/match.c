@@ -20,6 +20,8 @@ static double K(const char *n, double d)
 #define GUESSED_FAILURES \
     K("GUESS", 0.5)        /* a node in the time that the step takes, until its seconds are known */
 #define WORTH_WAITING 0.05 /* seconds */
+#define TRIAL K("TRIAL",0.06) /* of a slot's share of what waits */
+#define LONGEST_TRIAL 0.25
 #define MARGIN 1.05
 
 static uint32_t stride_of(const NsPlanner *planner)
@@ -118,7 +120,7 @@ static double reach_of(const Step *step, const Node *node, NsEstimate estimate, 
     double time = REACH * left;
     for (int round = 0; round < 2; round++)
         time = fmin(REACH * left, RISK / prospect_hazard(step->planner, node, now, time * unit) / unit);
-    return (time - estimate.startup) / estimate.per_cost;
+    return (time - estimate.startup) / estimate.per_cost * exp(-K("PESS",0) * sqrt(estimate.variance));
 }
 
 /* Where a copy can overtake it later, nothing is lost by starting. */
@@ -130,6 +132,12 @@ static bool should_wait(Step *step, NsEstimate estimate, double cost, const Surv
         return false;
     step->planner->ask_again = fmin(step->planner->ask_again, now + elsewhere / 4 + WORTH_WAITING);
     return true;
+}
+
+static bool is_untried(const Step *step, const Node *node)
+{
+    const Pairing *pairing = pairing_find(step, node);
+    return estimate_node_level(step, node).variance > UNKNOWN_NODE.variance / 2 && !(pairing && pairing->share.subtasks) && step->planner->serving > 1;
 }
 
 bool match_unit(Step *step, const Node *node, double now, uint64_t *unit)
@@ -145,6 +153,10 @@ bool match_unit(Step *step, const Node *node, double now, uint64_t *unit)
     const Survey *survey = survey_pool(step, longest, now);
     if (!step->ranking)
         return !should_wait(step, estimate, longest, survey, now);
+    /* A node of unknown speed shows it on a short unit, if the step has the time for that. */
+    *unit = ns_ranking_pick(step->ranking, TRIAL * own_part);
+    if (is_untried(step, node) && step->spec->costs[*unit] <= LONGEST_TRIAL * own_part && longest < K("ROOM",4) * own_part)
+        return true;
     *unit = costliest;
     if (with_restarts(step, node, time_for(estimate, longest), survey->unit, now) <=
         AMONG_THE_BEST * survey->best)
