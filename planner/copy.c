@@ -1,23 +1,20 @@
 /* At the end of a sandboxed step, idle nodes run copies of the subtasks that are most likely to hold it up.
- * Attempts on the same units are twins: the first to succeed ends the others. */
+ * Attempts on the same units are twins: the first to succeed ends the others. A range's subtask may be cut
+ * anew instead. */
 #include "planner/state.h"
 
 #include <math.h>
-#include <stdlib.h>
-static double K(const char *n, double d)
-{
-    const char *v = getenv(n);
-    return v ? atof(v) : d;
-}
 
 #define MOST_TWINS 3
-#define MOST_COPIES 6 /* of one subtask, in all */
-#define CRITICAL \
-    K("CRIT", 0.5) /* of the time that the step has left: ending sooner than that gains nothing */
-#define LEAST_GAIN K("GAIN", 0.002)  /* of the step's whole time */
-#define LEAST_YIELD K("YIELD", 0.05) /* of the copy's own time */
-#define NOTICEABLE 0.05              /* seconds */
-#define REVIEWS 16                   /* in the time that the step has left, if nothing happens */
+#define MOST_COPIES 6     /* of one subtask, in all */
+#define CRITICAL 0.5      /* of the time that the step has left: ending sooner than that gains nothing */
+#define LEAST_GAIN 0.002  /* of the step's whole time */
+#define LEAST_YIELD 0.05  /* of the copy's own time */
+#define RECUT_MARGIN 1.25 /* times as long as redoing it would take */
+#define RECUT_STARTUPS 3
+#define RECUTS_A_SLOT 8 /* so that a command that hangs is not ended for ever */
+#define NOTICEABLE 0.05 /* seconds */
+#define REVIEWS 16      /* in the time that the step has left, if nothing happens */
 #define ATTEMPTS_A_CHANGE 32
 #define STEPS_LOOKED_AT 16
 
@@ -174,6 +171,33 @@ static void copy_if_worthwhile(Race *race, double left, double now)
         dispatch_assign(step, node, attempt->facts.span, attempt, 0, now);
 }
 
+/* Ends a subtask of a range that the idle slots could share out and redo well before it is likely to end. */
+static bool recut_if_worthwhile(const Race *race, double idle_rate, double now)
+{
+    Attempt *attempt = race->attempt;
+    Step *step = attempt->step;
+    if (!step_is_sized(step) || attempt->facts.span.end - attempt->facts.span.first < 2 || !(idle_rate > 0) ||
+        step->recuts > RECUTS_A_SLOT * step->planner->slots)
+        return false;
+    double redo = RECUT_STARTUPS * (step->startup + step->planner->commit_time) + race->cost / idle_rate;
+    if (!(race->runs[0].rest > RECUT_MARGIN * redo + NOTICEABLE))
+        return false;
+    step->recuts++;
+    while (attempt->twin != attempt)
+        attempt_drop(attempt->twin, now);
+    attempt_drop(attempt, now);
+    return true;
+}
+
+/* Units a second, on the slots that are not busy with the step. */
+static double idle_rate_of(const Step *step)
+{
+    double busy = 0;
+    for (const GList *each = step->attempts.head; each; each = each->next)
+        busy += pairing_share(step, ((const Attempt *)each->data)->node);
+    return pairing_total_rate(step) * (1 - busy);
+}
+
 static bool has_idle_node(const NsPlanner *planner)
 {
     const Node *first =
@@ -193,6 +217,11 @@ static void review(Step *step, double now)
         left = fmax(left, race.runs[0].rest);
     }
     g_array_sort(races, compare_races);
+    if (races->len && recut_if_worthwhile(&g_array_index(races, Race, 0), idle_rate_of(step), now)) {
+        dispatch_all(step->planner, now);
+        step->next_review = now + NOTICEABLE;
+        return;
+    }
     for (guint i = 0; i < races->len && has_idle_node(step->planner); i++)
         copy_if_worthwhile(&g_array_index(races, Race, i), left, now);
     step->reviewed = step->planner->changes;
@@ -204,7 +233,8 @@ void copy_onto_idle_nodes(NsPlanner *planner, double now)
     if (!planner->ending.length || !g_sequence_is_empty(planner->ready))
         return;
     dispatch_wake_parked(planner);
-    for (guint left = MIN(planner->ending.length, STEPS_LOOKED_AT); left && has_idle_node(planner); left--) {
+    for (guint left = MIN(planner->ending.length, STEPS_LOOKED_AT);
+         left && planner->ending.length && has_idle_node(planner); left--) {
         g_queue_push_tail_link(&planner->ending, g_queue_pop_head_link(&planner->ending));
         Step *step = planner->ending.tail->data;
         uint32_t ignored = isinf(step->next_review) ? 0 : step->attempts.length / ATTEMPTS_A_CHANGE;

@@ -3,24 +3,16 @@
 #include "planner/state.h"
 
 #include <math.h>
-#include <stdlib.h>
-static double K(const char *n, double d)
-{
-    const char *v = getenv(n);
-    return v ? atof(v) : d;
-}
 
 #define SURVEYED 48 /* nodes */
 #define IDLE_LOOKED_AT 8
-#define REACH \
-    K("REACH", 0.7)         /* of the time that the step has left: the longest subtask for an ordinary node */
-#define RISK K("RISK", 0.3) /* the failures to expect during one */
-#define AMONG_THE_BEST K("BEST", 1.25) /* times the best node's time */
-#define FAR_OFF 16                     /* times the longest subtask: until then the order does not matter */
-#define GUESSED_FAILURES \
-    K("GUESS", 0.5)        /* a node in the time that the step takes, until its seconds are known */
-#define WORTH_WAITING 0.05 /* seconds */
-#define TRIAL K("TRIAL",0.06) /* of a slot's share of what waits */
+#define REACH 0.65          /* of the time that the step has left: the longest subtask for an ordinary node */
+#define RISK 0.3            /* the failures to expect during one */
+#define AMONG_THE_BEST 1.25 /* times the best node's time */
+#define FAR_OFF 16          /* times the longest subtask: until then the order does not matter */
+#define GUESSED_FAILURES 0.5 /* a node in the time that the step takes, until its seconds are known */
+#define WORTH_WAITING 0.05   /* seconds */
+#define TRIAL 0.06           /* of a slot's share of what waits */
 #define LONGEST_TRIAL 0.25
 #define MARGIN 1.05
 
@@ -120,7 +112,7 @@ static double reach_of(const Step *step, const Node *node, NsEstimate estimate, 
     double time = REACH * left;
     for (int round = 0; round < 2; round++)
         time = fmin(REACH * left, RISK / prospect_hazard(step->planner, node, now, time * unit) / unit);
-    return (time - estimate.startup) / estimate.per_cost * exp(-K("PESS",0) * sqrt(estimate.variance));
+    return (time - estimate.startup) / estimate.per_cost;
 }
 
 /* Where a copy can overtake it later, nothing is lost by starting. */
@@ -137,7 +129,8 @@ static bool should_wait(Step *step, NsEstimate estimate, double cost, const Surv
 static bool is_untried(const Step *step, const Node *node)
 {
     const Pairing *pairing = pairing_find(step, node);
-    return estimate_node_level(step, node).variance > UNKNOWN_NODE.variance / 2 && !(pairing && pairing->share.subtasks) && step->planner->serving > 1;
+    return estimate_node_level(step, node).variance > UNKNOWN_NODE.variance / 2 &&
+           !(pairing && pairing->share.subtasks) && step->planner->serving > 1;
 }
 
 bool match_unit(Step *step, const Node *node, double now, uint64_t *unit)
@@ -155,7 +148,8 @@ bool match_unit(Step *step, const Node *node, double now, uint64_t *unit)
         return !should_wait(step, estimate, longest, survey, now);
     /* A node of unknown speed shows it on a short unit, if the step has the time for that. */
     *unit = ns_ranking_pick(step->ranking, TRIAL * own_part);
-    if (is_untried(step, node) && step->spec->costs[*unit] <= LONGEST_TRIAL * own_part && longest < K("ROOM",4) * own_part)
+    if (is_untried(step, node) && step->spec->costs[*unit] <= LONGEST_TRIAL * own_part &&
+        longest < own_part / LONGEST_TRIAL)
         return true;
     *unit = costliest;
     if (with_restarts(step, node, time_for(estimate, longest), survey->unit, now) <=

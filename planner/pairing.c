@@ -5,6 +5,7 @@
 #include <math.h>
 
 #define OVERRUN 1.5
+#define EVEN 0.02 /* a spread */
 
 Pairing *pairing_find(const Step *step, const Node *node)
 {
@@ -174,9 +175,13 @@ double pairing_total_rate(const Step *step)
 double pairing_share(const Step *step, const Node *node)
 {
     const Pairing *pairing = step->planner->blind & NS_BLIND_SPEED ? NULL : pairing_find(step, node);
-    if (pairing && pairing->pace.settled)
-        return fmin(1 / pairing->pace.per_unit / pairing_total_rate(step), 1);
-    return fmin(speed_of(step, node) / total_speed(step), 1);
+    double usual = fmin(speed_of(step, node) / total_speed(step), 1);
+    if (!pairing || !pairing->pace.settled)
+        return usual;
+    /* Where units are uneven, a node that has been quick of late may have had light ones. */
+    double recent = fmin(1 / pairing->pace.per_unit / pairing_total_rate(step), 1);
+    double luck = goes_by_levels(step) && recent > usual ? step->spread / (step->spread + EVEN) : 0;
+    return recent * pow(usual / recent, luck);
 }
 
 static gboolean has_run_and_is_away(void *node, void *value, void *unused)

@@ -5,6 +5,7 @@
 #define GROWTH 8
 #define GROWTH_UNDER_STARTUP 32 /* so far the work is at most one start-up, so this costs at most 32 */
 #define LAST_PIECE 4            /* start-ups: smaller pieces lose more than the better balance gains */
+#define PART 0.6
 
 /* Estimates are trusted only a little past the sizes that they were made from. */
 static double trusted_size(const NsSizing *sizing)
@@ -24,12 +25,24 @@ static double economic_size(const NsSizing *sizing, double overhead)
     return fmax(seconds / pace->per_unit, pace->largest == pace->smallest ? 2 : 1);
 }
 
-/* Half of the slot's share of what waits, so that the slots end together even if the estimates are off. */
+/* A part of the slot's share of what waits, so that the slots end together even if the estimates are off. */
 static double balanced_size(const NsSizing *sizing, double overhead)
 {
     double last_piece =
         fmin(LAST_PIECE * overhead / sizing->pace->per_unit, sizing->share * (double)sizing->unfinished);
-    return ceil(fmax(sizing->share * (double)sizing->waiting / 2, last_piece));
+    return ceil(fmax(sizing->share * (double)sizing->waiting * PART, last_piece));
+}
+
+NsLimit ns_size_limit(const NsSizing *sizing)
+{
+    if (!sizing->pace->largest)
+        return NS_LIMIT_TRUST;
+    double overhead = sizing->pace->startup + sizing->turnaround;
+    double economic = economic_size(sizing, overhead);
+    double balanced = balanced_size(sizing, overhead);
+    if (trusted_size(sizing) < fmin(economic, balanced))
+        return NS_LIMIT_TRUST;
+    return economic < balanced ? NS_LIMIT_RISK : NS_LIMIT_BALANCE;
 }
 
 uint64_t ns_size_subtask(const NsSizing *sizing, uint64_t available)

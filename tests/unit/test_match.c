@@ -27,6 +27,13 @@ TEST(while_the_end_is_far_off_units_go_out_in_order)
     THEN("#1 B runs 0, #2 A runs 1");
 }
 
+TEST(nodes_of_unknown_speed_show_it_on_short_units_first)
+{
+    static const double costs[] = { 100, 90, 4, 80, 5 };
+    begin(B, (NsStepSpec){ NS_STEP_CSV, .units = 5, .costs = costs });
+    THEN("#1 A runs 4, #2 B runs 2");
+}
+
 TEST(a_single_command_goes_to_the_fastest_idle_node)
 {
     begin_unequal();
