@@ -72,11 +72,11 @@ static double run_to_end(const DriverStep *step)
     return head->now - start;
 }
 
-/* B and C stay up for a long time, and so does A unless it is shaky. */
+/* B and C stay up for a long time, and so does A unless it is shaky: then its spells are exponential. */
 static void live_through_past(bool shaky)
 {
-    for (int spell = 0; spell < 2000; spell++) {
-        head->now += 1 - SHAKY_SPELL * log(g_rand_double_range(test_random(), 1e-9, 1));
+    for (int spell = 1; spell <= 2000; spell++) {
+        head->now += 1 - SHAKY_SPELL * log(fmod(spell * G_SQRT2, 1));
         if (shaky) {
             ns_planner_node_recalls(head->planner, A, (NsEvent){ head->now - 1, NS_CAUSE_LOST });
             ns_planner_node_recalls(head->planner, A, (NsEvent){ head->now, NS_CAUSE_NONE });
