@@ -7,7 +7,7 @@
 #include <math.h>
 
 #define PROBE_PART (1.0 / 32) /* of a slot's share: the most that it runs at once while others are timed */
-#define PROBE_BUDGET 0.1      /* of the units: after that, nodes that are still not timed are guessed at */
+#define PROBE_BUDGET 0.1      /* of the units: after that, nodes that are still not timed count as slow */
 #define OUTGROWN 1.125        /* times the slots that a plan was made for */
 #define LOOKS 4               /* at whether all speeds are known, while each node asks once */
 
@@ -46,13 +46,6 @@ static uint64_t usable_slots(const Step *step)
     return step->planner->slots - step->refusing_slots;
 }
 
-static bool is_speed_known(const Step *step, const Node *node)
-{
-    const Pairing *pairing = pairing_find(step, node);
-    return (pairing && pairing->pace.settled) ||
-           estimate_node_level(step, node).variance < UNKNOWN_NODE.variance / 2;
-}
-
 static bool has_all_speeds(const Step *step, Plan *plan)
 {
     uint32_t nodes = g_hash_table_size(step->planner->nodes);
@@ -62,7 +55,7 @@ static bool has_all_speeds(const Step *step, Plan *plan)
     plan->asks_until_look = nodes / LOOKS;
     for (NsNodeId id = 1; id <= nodes; id++) {
         const Node *node = planner_node(step->planner, id);
-        if (pairing_may_run(step, node) && !is_speed_known(step, node))
+        if (pairing_may_run(step, node) && !timing_is_known(step, node))
             return false;
     }
     return plan->has_speeds = true;
@@ -193,7 +186,7 @@ uint64_t policy_size(Step *step, Node *node, uint64_t available, uint64_t probe,
     Plan *plan = plan_of(step);
     if (needs != NO_SPEED && !estimate_of(step, node).timed)
         return probe;
-    if ((needs == OWN_SPEED && !is_speed_known(step, node)) ||
+    if ((needs == OWN_SPEED && !timing_is_known(step, node)) ||
         (needs == ALL_SPEEDS && !has_all_speeds(step, plan))) {
         double most = fmax(PROBE_PART * pairing_share(step, node) * (double)step_waiting(step),
                            2 * timing_least_block(timing_of(step, node)));

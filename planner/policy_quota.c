@@ -37,6 +37,22 @@ static double busy_time(const Step *step, const Node *node, double now)
     return seconds / node->slots;
 }
 
+/* A node that has not been timed counts as the slowest that has, because too large a quota holds all up. */
+static void doubt_untimed(const Step *step, GArray *members)
+{
+    double slowest = 0;
+    for (guint i = 0; i < members->len; i++) {
+        const Member *member = &g_array_index(members, Member, i);
+        if (timing_is_known(step, member->node))
+            slowest = fmax(slowest, member->timing.per_unit);
+    }
+    for (guint i = 0; i < members->len; i++) {
+        Member *member = &g_array_index(members, Member, i);
+        if (!timing_is_known(step, member->node))
+            member->timing.per_unit = fmax(member->timing.per_unit, slowest);
+    }
+}
+
 static GArray *list_members(const Step *step, double now)
 {
     GArray *members = g_array_new(FALSE, FALSE, sizeof(Member));
@@ -49,6 +65,7 @@ static GArray *list_members(const Step *step, double now)
                           busy_time(step, node, now) };
         g_array_append_val(members, member);
     }
+    doubt_untimed(step, members);
     return members;
 }
 

@@ -6,6 +6,13 @@
 
 #define CLOSE_ENOUGH 1.01
 
+bool timing_is_known(const Step *step, const Node *node)
+{
+    const Pairing *pairing = pairing_find(step, node);
+    return (pairing && pairing->pace.settled) ||
+           estimate_node_level(step, node).variance < UNKNOWN_NODE.variance / 2;
+}
+
 Timing timing_of(const Step *step, const Node *node)
 {
     NsEstimate estimate = estimate_of(step, node);

@@ -7,6 +7,9 @@ typedef struct {
     double overhead, per_unit;
 } Timing;
 
+/* Whether this job or earlier ones have shown the node's speed. */
+bool timing_is_known(const Step *step, const Node *node);
+
 /* The step's estimate must be timed. */
 Timing timing_of(const Step *step, const Node *node);
 
