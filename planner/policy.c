@@ -25,18 +25,12 @@ typedef struct {
     Step *step;
     Node *node;
     Plan *plan;
-    uint64_t available;
+    uint64_t available, probe;
     double now;
 } Request;
 
-typedef enum {
-    NO_SPEED,
-    OWN_SPEED, /* of the node that asks */
-    ALL_SPEEDS,
-} Needs;
-
 struct Policy {
-    Needs needs;
+    bool needs_speeds;
     double (*size)(const Request *request); /* whole units, which may be more than are available */
     bool in_rounds;
 };
@@ -59,6 +53,16 @@ static bool has_all_speeds(const Step *step, Plan *plan)
             return false;
     }
     return plan->has_speeds = true;
+}
+
+static double size_probe(const Request *request)
+{
+    const Step *step = request->step;
+    double most = fmax(PROBE_PART * pairing_share(step, request->node) * (double)step_waiting(step),
+                       2 * timing_least_block(timing_of(step, request->node)));
+    uint64_t units = (uint64_t)fmin((double)request->probe, most);
+    request->plan->probed += units;
+    return (double)units;
 }
 
 /* A plan stands unless the pool outgrows it, as it does while nodes return to a head that has restarted. */
@@ -151,17 +155,19 @@ static double size_barrier(const Request *request)
 
 static double size_continuous(const Request *request)
 {
+    if (!timing_is_known(request->step, request->node))
+        return size_probe(request);
     return part_of(request, step_waiting(request->step));
 }
 
 /* Whether a policy caps its blocks by Pw is in ns_policies. */
 static const Policy policies[NS_POLICIES] = {
-    [NS_POLICY_UNIFORM] = { NO_SPEED, size_uniform },
-    [NS_POLICY_UNIFORM_RELIABLE] = { ALL_SPEEDS, size_uniform_reliable },
-    [NS_POLICY_PROPORTIONAL] = { ALL_SPEEDS, size_proportional },
-    [NS_POLICY_PROPORTIONAL_RELIABLE] = { ALL_SPEEDS, size_proportional },
-    [NS_POLICY_BARRIER] = { ALL_SPEEDS, size_barrier, true },
-    [NS_POLICY_CONTINUOUS] = { OWN_SPEED, size_continuous },
+    [NS_POLICY_UNIFORM] = { false, size_uniform },
+    [NS_POLICY_UNIFORM_RELIABLE] = { true, size_uniform_reliable },
+    [NS_POLICY_PROPORTIONAL] = { true, size_proportional },
+    [NS_POLICY_PROPORTIONAL_RELIABLE] = { true, size_proportional },
+    [NS_POLICY_BARRIER] = { true, size_barrier, .in_rounds = true },
+    [NS_POLICY_CONTINUOUS] = { true, size_continuous },
 };
 
 const Policy *policy_find(const char *name)
@@ -182,20 +188,12 @@ static Plan *plan_of(Step *step)
 
 uint64_t policy_size(Step *step, Node *node, uint64_t available, uint64_t probe, double now)
 {
-    Needs needs = step->policy->needs;
-    Plan *plan = plan_of(step);
-    if (needs != NO_SPEED && !estimate_of(step, node).timed)
+    const Policy *policy = step->policy;
+    if (policy->needs_speeds && !estimate_of(step, node).timed)
         return probe;
-    if ((needs == OWN_SPEED && !timing_is_known(step, node)) ||
-        (needs == ALL_SPEEDS && !has_all_speeds(step, plan))) {
-        double most = fmax(PROBE_PART * pairing_share(step, node) * (double)step_waiting(step),
-                           2 * timing_least_block(timing_of(step, node)));
-        probe = (uint64_t)fmin((double)probe, most);
-        plan->probed += probe;
-        return probe;
-    }
-    return (uint64_t)fmin(step->policy->size(&(Request){ step, node, plan, available, now }),
-                          (double)available);
+    Request request = { step, node, plan_of(step), available, probe, now };
+    bool ready = !policy->needs_speeds || has_all_speeds(step, request.plan);
+    return (uint64_t)fmin(ready ? policy->size(&request) : size_probe(&request), (double)available);
 }
 
 void policy_note_change(Step *step, Node *node)
