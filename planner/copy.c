@@ -12,6 +12,7 @@
 #define LEAST_YIELD 0.05  /* of the copy's own time */
 #define RECUT_MARGIN 1.25 /* times as long as redoing it would take */
 #define RECUT_STARTUPS 3
+#define RECUT_UNITS 16  /* of fewer, one alone may well be what takes long */
 #define RECUTS_A_SLOT 8 /* so that a command that hangs is not ended for ever */
 #define NOTICEABLE 0.05 /* seconds */
 #define REVIEWS 16      /* in the time that the step has left, if nothing happens */
@@ -176,8 +177,8 @@ static bool recut_if_worthwhile(const Race *race, double idle_rate, double now)
 {
     Attempt *attempt = race->attempt;
     Step *step = attempt->step;
-    if (!step_is_sized(step) || attempt->facts.span.end - attempt->facts.span.first < 2 || !(idle_rate > 0) ||
-        step->recuts > RECUTS_A_SLOT * step->planner->slots)
+    if (!step_is_sized(step) || attempt->facts.span.end - attempt->facts.span.first < RECUT_UNITS ||
+        !(idle_rate > 0) || step->recuts > RECUTS_A_SLOT * step->planner->slots)
         return false;
     double redo = RECUT_STARTUPS * (step->startup + step->planner->commit_time) + race->cost / idle_rate;
     if (!(race->runs[0].rest > RECUT_MARGIN * redo + NOTICEABLE))
