@@ -68,6 +68,7 @@ static void describe_node(const NsNodePlan *node, size_t horizons, json_object *
     ns_json_set_real(item, "latency", node->round_trip / 2);
     ns_json_set_real(item, "bandwidth", node->bandwidth);
     ns_json_set_real(item, "survival", node->survival);
+    ns_json_set_real(item, "mtbf", node->mtbf);
     ns_json_set_real(item, "share", node->share);
     ns_json_set(item, "size", node->size ? json_object_new_uint64(node->size) : NULL);
     ns_json_set_real(item, "duration", node->duration);

@@ -46,6 +46,7 @@ static NsNodePlan read_node(json_object *item)
         .speed = ns_json_real(item, "speed"),
         .estimate = { ns_json_real(item, "startup"), ns_json_real(item, "per_cost"), true,
                       ns_json_real(item, "variance"), ns_json_real(item, "spread") },
+        .mtbf = fmin(ns_json_real(item, "mtbf"), INFINITY),
         .share = ns_json_real(item, "share"),
         .size = ns_json_count(item, "size"),
         .duration = ns_json_real(item, "duration"),

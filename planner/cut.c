@@ -28,8 +28,8 @@ NsSizing cut_sizing(const Step *step, const Node *node, const NsPace *pace, doub
         .pace = pace,
         .turnaround = planner->commit_time + (planner->blind & NS_BLIND_LINKS ? 0 : node->round_trip),
         .hazard = prospect_hazard(planner, node, now, ns_pace_predict(pace, pace->largest)),
-        .share =
-            pairing_share(step, node) * (pace->largest && !pace->settled ? step->shortest / pace->shortest : 1),
+        .share = pairing_share(step, node) *
+                 (pace->largest && !pace->settled ? step->shortest / pace->shortest : 1),
         .waiting = step_waiting(step),
         .unfinished = step_waiting(step) + step->assigned,
         .proven = step->proven,

@@ -7,6 +7,7 @@
 
 #define HORIZON_RATIO 4
 #define HORIZONS_BELOW 4 /* the step's length */
+#define POOL_WEIGHT 2 /* failures: what the pool's record counts for in a node's MTBF */
 #define EXACT 1e-6       /* the variance of a time that the user has stated */
 
 NsPlan *ns_plan_new(void)
@@ -38,10 +39,22 @@ static bool takes_part(const Step *step, const Node *node)
     if (node->serving)
         return pairing_may_run(step, node);
     const char *wanted = step->spec->architecture;
-    return node->slots && (!wanted || ns_architecture_runs(node->architecture ? node->architecture : "", wanted));
+    return node->slots &&
+           (!wanted || ns_architecture_runs(node->architecture ? node->architecture : "", wanted));
 }
 
-static NsNodePlan describe_node(const Step *step, const Node *node, double now)
+static double pool_mtbf(const NsPlanner *planner, double now)
+{
+    double uptime = 0;
+    double failures = 0;
+    for (NsNodeId id = 1; id <= g_hash_table_size(planner->nodes); id++) {
+        uptime += ns_uptime_total(&planner_node(planner, id)->uptime, now);
+        failures += (double)planner_node(planner, id)->uptime.failures;
+    }
+    return failures > 0 ? uptime / failures : INFINITY;
+}
+
+static NsNodePlan describe_node(const Step *step, const Node *node, double usual_mtbf, double now)
 {
     NsNodeOutlook outlook = ns_planner_node_outlook(step->planner, now, node->id);
     NsNodePlan described = {
@@ -52,12 +65,14 @@ static NsNodePlan describe_node(const Step *step, const Node *node, double now)
         .round_trip = outlook.round_trip,
         .bandwidth = outlook.bandwidth,
         .estimate = estimate_of(step, node),
+        .mtbf = (ns_uptime_total(&node->uptime, now) + POOL_WEIGHT * usual_mtbf) / ((double)node->uptime.failures + POOL_WEIGHT),
         .duration = NAN,
         .survival = NAN,
         .waits = step->ready && step->fresh.units && node->serving && node->busy < node->slots &&
                  node->returning <= node->slots && g_hash_table_contains(step->planner->parked, node),
     };
-    for (const GList *each = node->attempts.head; each && described.running < node->slots; each = each->next) {
+    for (const GList *each = node->attempts.head; each && described.running < node->slots;
+         each = each->next) {
         const Attempt *attempt = each->data;
         described.running += attempt->step == step && attempt->whereabouts == AT_NODE;
     }
@@ -84,7 +99,8 @@ static double compare_nodes(GArray *nodes)
 
 static void size_range(const Step *step, const Node *node, double now, NsNodePlan *plan)
 {
-    uint64_t available = MIN(step_waiting(step), step->has_unit_paths ? NS_MAX_UNITS_WITH_PATHS : NS_MAX_UNITS);
+    uint64_t available =
+        MIN(step_waiting(step), step->has_unit_paths ? NS_MAX_UNITS_WITH_PATHS : NS_MAX_UNITS);
     NsPace pace = cut_pace(step, node);
     for (;;) {
         NsSizing sizing = cut_sizing(step, node, &pace, now);
@@ -145,11 +161,12 @@ static NsPlan *explain(const Step *step, double mean_cost, double cost, double n
 {
     const NsPlanner *planner = step->planner;
     NsPlan *plan = ns_plan_new();
+    double usual_mtbf = pool_mtbf(planner, now);
     plan->commit_time = planner->commit_time;
     for (NsNodeId id = 1; id <= g_hash_table_size(planner->nodes); id++) {
         if (!takes_part(step, planner_node(planner, id)))
             continue;
-        NsNodePlan node = describe_node(step, planner_node(planner, id), now);
+        NsNodePlan node = describe_node(step, planner_node(planner, id), usual_mtbf, now);
         plan->timed |= node.estimate.timed;
         g_array_append_val(plan->nodes, node);
     }

@@ -85,6 +85,7 @@ typedef struct {
     GList in_ending;   /* its data is NULL unless it is in that list */
     uint64_t reviewed; /* for copying, at this count of `changes` */
     double next_review;
+    uint64_t recuts;      /* subtasks that were ended to be cut anew */
     uint64_t proven;      /* the largest subtask that has succeeded */
     double shortest;      /* and the shortest, in seconds */
     bool has_unit_paths;  /* each unit has inputs or outputs of its own */

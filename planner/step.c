@@ -6,7 +6,7 @@
 
 bool step_is_sized(const Step *step)
 {
-    return step->spec->kind == NS_STEP_RANGE && !step->spec->block;
+    return ns_step_is_sized(step->spec);
 }
 
 uint64_t step_waiting(const Step *step)

@@ -36,14 +36,18 @@ static NsSimLaw fit_repairs(const GArray *repairs, double *longest)
     return (NsSimLaw){ shape, exp(mean + EULER / shape) };
 }
 
-/* As forecast up to the job's end, or up to the node's first failure if that comes sooner. */
+/* As forecast up to the job's end, or up to the node's first failure if that comes sooner. A node that has
+ * been up for long is safer than it will be after that failure, so from then on its MTBF holds. */
 static double hazard_of(const NsPlan *plan, const NsNodePlan *node)
 {
     size_t at = 0;
     while (at + 1 < NS_HORIZONS && plan->horizons[at] < plan->length &&
            node->hazards[at + 1] * plan->horizons[at + 1] < 2)
         at++;
-    return fmin(node->hazards[at], HOPELESS / (isnan(node->duration) ? plan->length : node->duration));
+    double expected = node->hazards[at] * plan->length;
+    double after_first = node->up ? 1 + expm1(-expected) / expected : 1;
+    double hazard = node->hazards[at] + after_first * fmax(1 / node->mtbf - node->hazards[at], 0);
+    return fmin(hazard, HOPELESS / (isnan(node->duration) ? plan->length : node->duration));
 }
 
 static int compare_nodes(const void *left, const void *right)

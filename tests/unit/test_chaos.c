@@ -1,6 +1,7 @@
 /* The planner under random events, against a model of agents that do the worst that they may: each attempt
  * runs to the very end of its lease, and any message in flight is lost with its link. */
 #include "common/bundle.h"
+#include "common/policy.h"
 #include "tests/unit/driver.h"
 #include "tests/unit/test.h"
 
@@ -410,6 +411,7 @@ static void add_random_step(World *world)
         units->costs[unit] = 1U << test_below(8);
     spec.costs = spec.kind == NS_STEP_ARRAY && test_below(2) ? units->costs : NULL;
     spec.signature = test_below(3);
+    spec.policy = ns_policies[test_below(2) ? 0 : test_below(NS_POLICIES)].name;
     spec.fresh = !test_below(4);
     driver_add_step(world->head, spec);
     for (uint32_t left = test_below(4); left; left--)

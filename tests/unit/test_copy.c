@@ -122,3 +122,27 @@ TEST(a_subtask_on_a_shaky_node_is_insured)
     finish_at(head->now + 1, A, 1);
     THEN("#1 succeeded, step done, #3 A runs 0");
 }
+
+TEST(an_overdue_subtask_of_a_range_is_shared_out_anew)
+{
+    begin_idle(C);
+    DriverStep *step = driver_add_step(head, sandboxed(range(100000)));
+    NsAttempt hung = { 0 };
+    for (turn(); step->state == NS_STATE_ACTIVE; turn()) {
+        const NsAttempt *attempts = (const NsAttempt *)step->attempts->data;
+        const NsAttempt *next = attempts + (attempts->id == hung.id);
+        uint64_t units = next < attempts + step->attempts->len ? next->span.end - next->span.first : 0;
+        if (!units)
+            pass_lease();
+        else if (!hung.id && units > 5000)
+            hung = *next;
+        else
+            finish_at(fmax(head->now, next->assigned + 0.1 + 0.01 * (double)units), next->node, next->id);
+    }
+    unsigned pieces = 0;
+    for (guint i = 0; i < step->results->len; i++) {
+        NsSpan span = g_array_index(step->results, NsSpan, i);
+        pieces += span.first >= hung.span.first && span.end <= hung.span.end;
+    }
+    ck_assert_uint_ge(pieces, 3);
+}

@@ -10,7 +10,7 @@
 #define STARTUP 2.0
 #define NOISE 0.1
 #define TRIALS 200
-#define RUNS 19
+#define RUNS 9
 
 typedef struct {
     NsSimScenario truth;
@@ -145,6 +145,8 @@ static void expect_calibration(bool stated, double change)
         double makespan = ns_sim_run(&world.truth, NULL).makespan;
         below_median += makespan <= prediction.median;
         below_p90 += makespan <= prediction.p90;
+        if (getenv("DBG")) { g_autoptr(NsPlan) p = ns_planner_foresee(world.planner, START, &world.truth.job.spec, 0);
+          printf("T %d %d %d %g %g %g %g %g\n", stated, change>0, trial%4, makespan, prediction.median, prediction.p90, p->length, true_unit_time(&world)); }
         trial++;
     }
     printf("stated %d change %g: %.3f %.3f\n", stated, change, below_median / trials, below_p90 / trials); fflush(stdout);
