@@ -7,6 +7,7 @@
  * estimate is exact, and with less as that grows doubtful. */
 #define FIRST_PIECE 16
 #define GROWTH 8
+#define SLACK 1.25 /* times its share that a node may hold, since its computing overlaps with its link */
 
 NsPace cut_pace(const Step *step, const Node *node)
 {
@@ -33,7 +34,22 @@ NsSizing cut_sizing(const Step *step, const Node *node, const NsPace *pace, doub
         .waiting = step_waiting(step),
         .unfinished = step_waiting(step) + step->assigned,
         .proven = step->proven,
+        .pipelined = step->mean_rate > 0,
     };
+}
+
+/* The step's units that have left each of the node's slots and are still on its link. */
+static double backlog_of(const Step *step, const Node *node)
+{
+    double units = 0;
+    uint32_t left = node->returning;
+    for (const GList *each = node->attempts.head; each && left; each = each->next) {
+        const Attempt *attempt = each->data;
+        left -= attempt->whereabouts == RETURNING;
+        if (attempt->whereabouts == RETURNING && attempt->step == step)
+            units += step_cost(step, attempt->facts.span);
+    }
+    return units / node->slots;
 }
 
 uint64_t cut_size(Step *step, Node *node, uint64_t available, double now)
@@ -46,5 +62,11 @@ uint64_t cut_size(Step *step, Node *node, uint64_t available, double now)
     NsPace pace = cut_pace(step, node);
     NsSizing sizing = cut_sizing(step, node, &pace, now);
     uint64_t size = ns_size_subtask(&sizing, available);
-    return step->policy ? policy_size(step, node, available, size, now) : size;
+    double backlog = backlog_of(step, node);
+    /* A named policy's subtask holds its slot until the result is back, as the model of its time says. */
+    if (step->policy)
+        return node->busy + node->returning < node->slots ? policy_size(step, node, available, size, now) : 0;
+    return backlog > 0 && backlog + (double)size > SLACK * sizing.share * (backlog + (double)sizing.waiting)
+               ? 0
+               : size;
 }

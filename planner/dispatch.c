@@ -144,6 +144,8 @@ static Node *choose_node(const Step *step, Node *node, NsSpan span, double now)
 static bool assign(Step *step, Node *node, double patience, double now)
 {
     NsSpan span;
+    if (step_is_sized(step) || step->ranking)
+        estimate_sample_links(step);
     if (!choose_span(step, node, now, &span))
         return false;
     Node *taker = choose_node(step, node, span, now);

@@ -4,11 +4,12 @@
 
 #include <math.h>
 
-#define PARTICULAR 0.02 /* variances: of a node's speed from one command to another */
-#define NEW_RUN 0.25    /* of a command's level from one job to the next */
-#define DRIFT 0.003     /* of a node's speed from one subtask to the next */
-#define SURPRISE 9      /* squared deviations, past which the node may have changed */
-#define JITTER 0.005    /* seconds of any subtask that say nothing of its work */
+#define PARTICULAR 0.02  /* variances: of a node's speed from one command to another */
+#define NEW_RUN 0.25     /* of a command's level from one job to the next */
+#define DRIFT 0.003      /* of a node's speed from one subtask to the next */
+#define SURPRISE 9       /* squared deviations, past which the node may have changed */
+#define JITTER 0.005     /* seconds of any subtask that say nothing of its work */
+#define LINKS_MATTER 0.1 /* of a subtask's time, on some node */
 #define LEAST_SPREAD 1e-3
 #define SPREAD_MEMORY 32 /* subtasks */
 
@@ -53,6 +54,7 @@ void estimate_begin(Step *step)
     const NsStepSpec *spec = step->spec;
     const NsLesson *lesson = spec->fresh ? NULL : lessons_of_command(step->planner, spec->signature);
     step->startup = lesson ? lesson->startup : NAN;
+    step->bytes_per_cost = lesson ? lesson->bytes * exp(cost_scale(step)) : 0;
     step->spread = lesson ? lesson->spread : step_is_sized(step) ? 0.02 : spec->costs ? 0.06 : 0.25;
     if (lesson)
         add_vote(&step->votes, (Belief){ lesson->level + cost_scale(step), lesson->variance + NEW_RUN }, +1);
@@ -100,6 +102,27 @@ NsEstimate estimate_of(const Step *step, const Node *node)
     return estimate;
 }
 
+void estimate_sample_links(Step *step)
+{
+    const NsPlanner *planner = step->planner;
+    if (step->bytes_per_cost == 0 || step->mean_rate_uses-- > 0)
+        return;
+    double rate = 0;
+    double slots = 0;
+    bool matter = false;
+    for (NsNodeId id = 1; id <= g_hash_table_size(planner->nodes); id += planner_stride(planner)) {
+        const Node *node = planner_node(planner, id);
+        if (!pairing_may_run(step, node))
+            continue;
+        NsEstimate estimate = estimate_of(step, node);
+        rate += node->slots / estimate.per_cost;
+        slots += node->slots;
+        matter |= estimate.timed && exchange_per_cost(step, node) > LINKS_MATTER * estimate.per_cost;
+    }
+    step->mean_rate = matter ? rate / slots : 0;
+    step->mean_rate_uses = (int32_t)(planner->serving / 8);
+}
+
 static void learn_spread(Step *step, Belief expected, Belief seen)
 {
     double miss = (seen.mean - expected.mean) * (seen.mean - expected.mean);
@@ -128,7 +151,8 @@ static void teach_command(const Step *step)
     if (step->spec->signature && isfinite(level.variance))
         lessons_learn_command(step->planner,
                               &(NsLesson){ step->spec->signature, 0, level.mean - cost_scale(step),
-                                           level.variance, step->startup, step->spread });
+                                           level.variance, step->startup, step->spread,
+                                           step->bytes_per_cost / exp(cost_scale(step)) });
 }
 
 void estimate_observe(Pairing *pairing, double cost, double seconds, uint64_t bytes)

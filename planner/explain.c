@@ -7,7 +7,7 @@
 
 #define HORIZON_RATIO 4
 #define HORIZONS_BELOW 4 /* the step's length */
-#define POOL_WEIGHT 2 /* failures: what the pool's record counts for in a node's MTBF */
+#define POOL_WEIGHT 2    /* failures: what the pool's record counts for in a node's MTBF */
 #define EXACT 1e-6       /* the variance of a time that the user has stated */
 
 NsPlan *ns_plan_new(void)
@@ -65,7 +65,8 @@ static NsNodePlan describe_node(const Step *step, const Node *node, double usual
         .round_trip = outlook.round_trip,
         .bandwidth = outlook.bandwidth,
         .estimate = estimate_of(step, node),
-        .mtbf = (ns_uptime_total(&node->uptime, now) + POOL_WEIGHT * usual_mtbf) / ((double)node->uptime.failures + POOL_WEIGHT),
+        .mtbf = (ns_uptime_total(&node->uptime, now) + POOL_WEIGHT * usual_mtbf) /
+                ((double)node->uptime.failures + POOL_WEIGHT),
         .duration = NAN,
         .survival = NAN,
         .waits = step->ready && step->fresh.units && node->serving && node->busy < node->slots &&
@@ -149,7 +150,8 @@ static void list_others(const Step *step, GArray *others)
         if (other == step || other->state != NS_STATE_ACTIVE)
             continue;
         double mean_cost = other->observed_cost / (double)other->done;
-        double subtasks = ceil((double)(step_waiting(other) + other->assigned) / (double)MAX(other->spec->block, 1));
+        double subtasks =
+            ceil((double)(step_waiting(other) + other->assigned) / (double)MAX(other->spec->block, 1));
         NsRival rival = { cost_left(other, other->ranking ? mean_cost : 1) / pairing_total_rate(other),
                           fmin(subtasks / (double)step->planner->slots, 1) };
         g_array_append_val(others, rival);

@@ -15,8 +15,8 @@ typedef struct {
     double speed;                 /* of a slot, where the mean of those that are up is 1 */
     NsEstimate estimate;
     double hazards[NS_HORIZONS]; /* as forecast for each horizon; only if the step is timed */
-    double mtbf; /* in the long run, drawn towards the pool's; infinite if no node has failed */
-    double share;                /* of the step's work, if no node came or went */
+    double mtbf;  /* in the long run, drawn towards the pool's; infinite if no node has failed */
+    double share; /* of the step's work, if no node came or went */
     NsLimit limit;
     uint64_t size;   /* units in a subtask, or 0 if that is not known */
     double duration; /* of that subtask, or NaN */

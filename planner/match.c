@@ -4,7 +4,6 @@
 
 #include <math.h>
 
-#define SURVEYED 48 /* nodes */
 #define IDLE_LOOKED_AT 8
 #define REACH 0.65          /* of the time that the step has left: the longest subtask for an ordinary node */
 #define RISK 0.3            /* the failures to expect during one */
@@ -15,11 +14,6 @@
 #define TRIAL 0.06           /* of a slot's share of what waits */
 #define LONGEST_TRIAL 0.25
 #define MARGIN 1.05
-
-static uint32_t stride_of(const NsPlanner *planner)
-{
-    return (g_hash_table_size(planner->nodes) - 1) / SURVEYED + 1;
-}
 
 static double time_for(NsEstimate estimate, double cost)
 {
@@ -46,7 +40,7 @@ static double guess_length(const NsPlanner *planner, double now)
 {
     double hazards = 0;
     double count = 0;
-    for (NsNodeId id = 1; id <= g_hash_table_size(planner->nodes); id += stride_of(planner))
+    for (NsNodeId id = 1; id <= g_hash_table_size(planner->nodes); id += planner_stride(planner))
         if (planner_node(planner, id)->serving) {
             hazards += ns_planner_node_outlook(planner, now, id).hazard;
             count++;
@@ -79,7 +73,7 @@ static const Survey *survey_pool(Step *step, double longest, double now)
                         .best = INFINITY,
                         .soonest = INFINITY,
                         .unit = 1 };
-    for (NsNodeId id = 1; id <= g_hash_table_size(planner->nodes); id += stride_of(planner)) {
+    for (NsNodeId id = 1; id <= g_hash_table_size(planner->nodes); id += planner_stride(planner)) {
         const Node *node = planner_node(planner, id);
         if (!pairing_may_run(step, node))
             continue;

@@ -175,6 +175,10 @@ double pairing_total_rate(const Step *step)
 double pairing_share(const Step *step, const Node *node)
 {
     const Pairing *pairing = step->planner->blind & NS_BLIND_SPEED ? NULL : pairing_find(step, node);
+    if (step->mean_rate > 0)
+        return fmin(1 / estimate_of(step, node).per_cost / step->mean_rate /
+                        (double)(step->planner->slots - step->refusing_slots),
+                    1);
     double usual = fmin(speed_of(step, node) / total_speed(step), 1);
     if (!pairing || !pairing->pace.settled)
         return usual;

@@ -59,6 +59,11 @@ Node *planner_node(const NsPlanner *planner, NsNodeId id)
     return node;
 }
 
+uint32_t planner_stride(const NsPlanner *planner)
+{
+    return (g_hash_table_size(planner->nodes) - 1) / SURVEYED + 1;
+}
+
 Step *planner_step(const NsPlanner *planner, NsStepId id)
 {
     Step *step = g_hash_table_lookup(planner->steps, &id);

@@ -59,6 +59,7 @@ typedef struct {
     double level, variance;
     double startup; /* command: seconds */
     double spread;  /* command: the variance of the logarithm of a subtask's time about its estimate */
+    double bytes;   /* command: moved in and out for a unit of cost */
 } NsLesson;
 
 typedef enum {

@@ -4,8 +4,9 @@
 
 #define GROWTH 8
 #define GROWTH_UNDER_STARTUP 32 /* so far the work is at most one start-up, so this costs at most 32 */
-#define LAST_PIECE 4            /* start-ups: smaller pieces lose more than the better balance gains */
-#define PART 0.6
+#define LAST_PIECE 6            /* start-ups: smaller pieces lose more than the better balance gains */
+#define PART 0.65
+#define PIPELINED_PART 0.25 /* nothing overlaps with the first subtask's work or the last one's data */
 
 /* Estimates are trusted only a little past the sizes that they were made from. */
 static double trusted_size(const NsSizing *sizing)
@@ -30,7 +31,8 @@ static double balanced_size(const NsSizing *sizing, double overhead)
 {
     double last_piece =
         fmin(LAST_PIECE * overhead / sizing->pace->per_unit, sizing->share * (double)sizing->unfinished);
-    return ceil(fmax(sizing->share * (double)sizing->waiting * PART, last_piece));
+    return ceil(fmax(sizing->share * (double)sizing->waiting * (sizing->pipelined ? PIPELINED_PART : PART),
+                     last_piece));
 }
 
 NsLimit ns_size_limit(const NsSizing *sizing)

@@ -11,6 +11,7 @@ typedef struct {
     uint64_t waiting;  /* units, and the next includes the running ones */
     uint64_t unfinished;
     uint64_t proven; /* the largest subtask that any node has finished */
+    bool pipelined;  /* moving data takes much of the time, and overlaps with computing */
 } NsSizing;
 
 /* What decides a subtask's size. */

@@ -81,6 +81,8 @@ typedef struct {
     uint64_t spread_count;
     double observed_cost, bytes_per_cost;
     Survey survey;
+    double mean_rate; /* cost a second on a sample of slots, where links matter; else 0 */
+    int32_t mean_rate_uses;
     double began;      /* its first assignment, or infinite */
     GList in_ending;   /* its data is NULL unless it is in that list */
     uint64_t reviewed; /* for copying, at this count of `changes` */
@@ -163,11 +165,14 @@ struct NsPlanner {
     guint actions_taken;
 };
 
+#define SURVEYED 48 /* nodes */
+
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* planner.c */
 void planner_act(NsPlanner *planner, const NsAction *action);
 Node *planner_node(const NsPlanner *planner, NsNodeId id);
+uint32_t planner_stride(const NsPlanner *planner); /* between the ids of a sample of at most SURVEYED nodes */
 Step *planner_step(const NsPlanner *planner, NsStepId id);
 
 /* dispatch.c: call these after any change to a node's load, or to a step's attempts or waiting units. */
@@ -190,6 +195,7 @@ void estimate_begin(Step *step);
 Belief estimate_node_level(const Step *step, const Node *node);
 NsEstimate estimate_of(const Step *step, const Node *node);
 void estimate_observe(Pairing *pairing, double cost, double seconds, uint64_t bytes);
+void estimate_sample_links(Step *step); /* before a decision that rests on shares */
 void estimate_conclude(Step *step);
 
 /* lessons.c */

@@ -96,3 +96,17 @@ TEST(the_oldest_commands_are_forgotten)
     ck_assert(!expect(command(1), A).timed);
     ck_assert(expect(command(2), A).timed);
 }
+
+TEST(a_command_that_moves_data_is_expected_to_be_slow_on_a_slow_link)
+{
+    begin_idle(B);
+    ns_planner_node_bandwidth(head->planner, A, 1e6);
+    ns_planner_node_bandwidth(head->planner, B, 1e3);
+    NsStepSpec spec = sandboxed((NsStepSpec){ NS_STEP_SINGLE, .units = 1, .signature = 1 });
+    driver_add_step(head, spec);
+    THEN("#1 A runs 0");
+    ns_planner_attempt_moved(head->planner, A, 1, &(NsTraffic){ .return_time = 1, .returned = 1000000 });
+    finish_at(1, A, 1);
+    turn();
+    EXPECT_NEAR(expect(spec, B).per_cost, 1000, 0.01);
+}
