@@ -34,6 +34,19 @@ static double draw_speeds(const NsMiniature *miniature, const NsPlan *plan, uint
     return plan->stated ? 1 : slowness;
 }
 
+/* A mean that rests on n outages is off by about 1 / sqrt(n). That goes for the pool's, and for each node's. */
+static void draw_laws(guint outages, uint64_t seed, NsSimNode *nodes, uint32_t count)
+{
+    NsChance chance = ns_chance_new(seed, NS_CHANCE_NODES, 1);
+    double variance = 1.0 / (outages + 1);
+    double up = draw_factor(&chance, variance);
+    double down = draw_factor(&chance, variance / (nodes->down.shape * nodes->down.shape));
+    for (uint32_t i = 0; i < count; i++) {
+        nodes[i].up.scale *= up * draw_factor(&chance, count / (outages + 2.0 * count));
+        nodes[i].down.scale *= down;
+    }
+}
+
 static double time_up(const NsSimScenario *scenario, uint32_t node, double seconds)
 {
     SimLife life = sim_life_at_start(scenario, node, NULL);
@@ -63,11 +76,13 @@ static double availability(const NsSimScenario *scenario, double seconds)
 
 /* A job that has been shortened would end before most outages, so it meets only the failures, and the time
  * that nodes stay away is added afterwards. */
-static double run_alone(const NsMiniature *miniature, const NsPlan *plan, uint64_t seed, uint64_t *events)
+static double run_alone(const NsMiniature *miniature, const NsPredictionTask *task, uint64_t seed, uint64_t *events)
 {
     NsSimScenario scenario = miniature->scenario;
     g_autofree NsSimNode *nodes = g_new(NsSimNode, scenario.node_count);
-    double slowness = draw_speeds(miniature, plan, seed, nodes);
+    double slowness = draw_speeds(miniature, task->plan, seed, nodes);
+    draw_laws(task->repairs->len, seed, nodes, scenario.node_count);
+    NsSimLaw repair = nodes->down;
     bool shortened = miniature->stretch > 1;
     scenario.nodes = nodes;
     scenario.seed = seed;
@@ -79,7 +94,7 @@ static double run_alone(const NsMiniature *miniature, const NsPlan *plan, uint64
         return INFINITY;
     double seconds = result.makespan * miniature->stretch;
     for (uint32_t i = 0; i < scenario.node_count; i++)
-        nodes[i].down = miniature->nodes[i].down;
+        nodes[i].down = repair;
     return fmax(shortened ? seconds / availability(&scenario, seconds) : seconds, miniature->least * slowness);
 }
 
@@ -112,7 +127,7 @@ NsPrediction ns_predict(const NsPredictionTask *task)
     g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(double));
     uint64_t events = 0;
     while (times->len < LEAST_RUNS || (times->len < task->runs && events < EVENTS)) {
-        double alone = run_alone(miniature, task->plan, (uint64_t)task->seed << 32 | times->len, &events);
+        double alone = run_alone(miniature, task, (uint64_t)task->seed << 32 | times->len, &events);
         double seconds = isfinite(alone) ? add_others(task->plan, alone) : alone;
         g_array_append_val(times, seconds);
     }

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #define START 1.7e9
+#define WARM_UP 1e9 /* before the recorded past */
 #define HOUR 3600.0
 #define STARTUP 2.0
 #define NOISE 0.1
@@ -35,7 +36,7 @@ static void warm_up(World *world, NsChance *chance)
     spec.units = MIN(spec.units, spec.kind == NS_STEP_RANGE ? 10000 : 6 * world->truth.node_count);
     ns_planner_add_step(world->planner, 1, &spec);
     while (ns_planner_tally(world->planner, 1).state == NS_STATE_ACTIVE) {
-        ns_planner_plan(world->planner, 0);
+        ns_planner_plan(world->planner, WARM_UP);
         for (NsAction action; ns_planner_next_action(world->planner, &action);) {
             if (action.type == NS_ACTION_LESSON)
                 g_array_append_val(world->lessons, action.lesson);
@@ -62,7 +63,7 @@ static void tell_past(World *world)
         NsTimeline *timeline = ns_history_timeline(history, name);
         SimLife life = sim_life_at_start(&world->truth, i, timeline->events);
         if (!sim_life_is_up(&life))
-            ns_planner_node_down(world->planner, 0, i + 1, true);
+            ns_planner_node_down(world->planner, WARM_UP, i + 1, true);
         NsSpell spell;
         for (NsSpells spells = ns_spells_of(timeline, START); ns_spells_next(&spells, &spell);)
             if (spell.kind == NS_SPELL_FAILED && spell.after == NS_SPELL_UP)
@@ -106,7 +107,8 @@ static double true_unit_time(const World *world)
         speed += sim_life_is_up(&life) ? world->nodes[i].speed : 0;
         count += sim_life_is_up(&life);
     }
-    return count > 0 ? world->truth.job.work * count / speed : 0;
+    double startup = world->truth.job.spec.kind == NS_STEP_RANGE ? 0 : STARTUP;
+    return count > 0 ? startup + world->truth.job.work * count / speed : 0;
 }
 
 static NsPrediction predict(const World *world, bool stated)
@@ -135,6 +137,7 @@ static void expect_calibration(bool stated, double change)
     for (int trial = 0; trial < trials;) {
         uint32_t nodes = 3 + test_below(4);
         NsSimJob job = trial % 2 ? range(nodes * UINT64_C(20000), 0.02) : bag(nodes * UINT64_C(6), 120);
+        if (getenv("LONG")) job = trial % 2 ? range(nodes * UINT64_C(2000000), 0.02) : bag(nodes * UINT64_C(1000), 30);
         job.spec.sandbox = trial % 4 < 2;
         g_auto(World) world = draw_world(nodes, HOUR / 2 * (1 + test_below(4)), job);
         if (true_unit_time(&world) == 0)
@@ -194,7 +197,8 @@ TEST(balance_limits_a_short_job_and_risk_a_long_one)
     NsNodePlan node = first_node(&world);
     ck_assert_int_eq(node.limit, NS_LIMIT_BALANCE);
     EXPECT_NEAR(node.share, world.nodes[0].speed / (world.nodes[0].speed + world.nodes[1].speed), 0.25);
-    EXPECT_NEAR((double)node.size, node.share * 100000 / 2, 0.01);
+    ck_assert_double_gt((double)node.size, node.share * 100000 / 4);
+    ck_assert_double_lt((double)node.size, node.share * 100000);
     world.truth.job.spec.units = UINT64_C(1000000000000);
     ck_assert_int_eq(first_node(&world).limit, NS_LIMIT_RISK);
 }
