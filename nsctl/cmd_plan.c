@@ -35,7 +35,8 @@ static bool add_prediction(json_object *answer, const NsDraft *draft, GError **e
     NsPrediction prediction = { NAN, NAN, 0 };
     if (json_object_object_get(answer, "length")) {
         NsStepSpec spec = draft->step;
-        g_autofree double *costs = spec.cost_column ? ns_costs_read(&spec, ns_texts_of(draft->table), error) : NULL;
+        g_autofree double *costs =
+            spec.cost_column ? ns_costs_read(&spec, ns_texts_of(draft->table), error) : NULL;
         if (spec.cost_column && !costs)
             return false;
         spec.costs = costs;
@@ -60,10 +61,15 @@ static void show_prediction(json_object *answer, const NsDraft *draft)
 {
     printf("  %-16s %s\n", "median", finish_text(answer, "median").text);
     printf("  %-16s %s\n", "90th percentile", finish_text(answer, "p90").text);
-    printf("From %s simulated runs, at the pace that %s.\n", ns_count_text(ns_json_count(answer, "runs")).text,
+    printf("From %s simulated runs, at the pace that %s.\n",
+           ns_count_text(ns_json_count(answer, "runs")).text,
            given.unit_time ? "--unit-time states" : "this command has shown before");
     if (!ns_json_length(json_object_object_get(answer, "repairs")))
-        puts("The pool has seen no repair yet, so a node that fails is taken to be back at once.");
+        puts("No node has come back from an outage yet, so failures are guessed from how long the pool has\n"
+             "been watched, and a node that fails is taken to be back at once.");
+    if (!json_object_object_get(answer, "p90"))
+        puts(draft->step.once ? "Too many runs lost a unit with its node, and --once forbids another try."
+                              : "In too many runs, a subtask was longer than any node stayed up.");
     if (draft->cargo)
         puts("The time that it takes to move inputs and outputs is not counted.");
 }
@@ -92,11 +98,12 @@ static void show_plan(json_object *answer, const NsDraft *draft, size_t most)
     else
         printf("%s, so there is no finish time, only shares.\n"
                "Run a part of it first, or state a time, as in --unit-time 2s.\n",
-               draft->step.fresh ? "--fresh sets aside what was learned" : "This command has not been timed in this folder");
+               draft->step.fresh ? "--fresh sets aside what was learned"
+                                 : "This command has not been timed in this folder");
     size_t others = ns_json_length(json_object_object_get(answer, "others"));
     if (others)
-        printf("It would share the pool with %s other job%s%s.\n", ns_count_text(others).text, ns_plural(others),
-               timed ? ", whose work is counted" : "");
+        printf("It would share the pool with %s other job%s%s.\n", ns_count_text(others).text,
+               ns_plural(others), timed ? ", whose work is counted" : "");
     ns_show_plan_nodes(answer, most);
 }
 

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#define EVENTS 300000 /* attempts and failures over all runs */
+#define EVENTS 300000   /* attempts and failures over all runs */
 #define EVENTS_A_NODE 8 /* what setting one up is worth */
 #define LEAST_RUNS 9    /* fewer have no 90th percentile */
 #define SPELLS_WALKED 128
@@ -34,7 +34,8 @@ static double draw_speeds(const NsMiniature *miniature, const NsPlan *plan, uint
     return plan->stated ? 1 : slowness;
 }
 
-/* A mean that rests on n outages is off by about 1 / sqrt(n). That goes for the pool's, and for each node's. */
+/* A mean that rests on n outages is off by about 1 / sqrt(n). That goes for the pool's, and for each node's.
+ */
 static void draw_laws(guint outages, uint64_t seed, NsSimNode *nodes, uint32_t count)
 {
     NsChance chance = ns_chance_new(seed, NS_CHANCE_NODES, 1);
@@ -76,7 +77,8 @@ static double availability(const NsSimScenario *scenario, double seconds)
 
 /* A job that has been shortened would end before most outages, so it meets only the failures, and the time
  * that nodes stay away is added afterwards. */
-static double run_alone(const NsMiniature *miniature, const NsPredictionTask *task, uint64_t seed, uint64_t *events)
+static double run_alone(const NsMiniature *miniature, const NsPredictionTask *task, uint64_t seed,
+                        uint64_t *events)
 {
     NsSimScenario scenario = miniature->scenario;
     g_autofree NsSimNode *nodes = g_new(NsSimNode, scenario.node_count);
@@ -95,7 +97,8 @@ static double run_alone(const NsMiniature *miniature, const NsPredictionTask *ta
     double seconds = result.makespan * miniature->stretch;
     for (uint32_t i = 0; i < scenario.node_count; i++)
         nodes[i].down = repair;
-    return fmax(shortened ? seconds / availability(&scenario, seconds) : seconds, miniature->least * slowness);
+    return fmax(shortened ? seconds / availability(&scenario, seconds) : seconds,
+                miniature->least * slowness);
 }
 
 /* Steps get equally many slots, as far as they have subtasks for them. */
@@ -118,7 +121,8 @@ static double quantile(const GArray *sorted, double chance)
 
 static int compare_times(const void *left, const void *right)
 {
-    return (*(const double *)left > *(const double *)right) - (*(const double *)left < *(const double *)right);
+    return (*(const double *)left > *(const double *)right) -
+           (*(const double *)left < *(const double *)right);
 }
 
 NsPrediction ns_predict(const NsPredictionTask *task)

@@ -3,14 +3,12 @@
 #include "sim/predict.h"
 #include "tests/unit/test.h"
 
-#include <stdio.h>
-
 #define START 1.7e9
 #define WARM_UP 1e9 /* before the recorded past */
 #define HOUR 3600.0
 #define STARTUP 2.0
 #define NOISE 0.1
-#define TRIALS 200
+#define TRIALS 600
 #define RUNS 9
 
 typedef struct {
@@ -82,8 +80,13 @@ static World draw_world(uint32_t node_count, double mtbf, NsSimJob job)
     job.spec.signature = 7;
     job.startup = STARTUP;
     job.noise = NOISE;
-    world.truth = (NsSimScenario){ world.nodes, node_count, .silence = 10, .start = START,
-                                   .past = mtbf > 0 ? 8 * mtbf : 1e8, .job = job, .seed = g_rand_int(test_random()) };
+    world.truth = (NsSimScenario){ world.nodes,
+                                   node_count,
+                                   .silence = 10,
+                                   .start = START,
+                                   .past = mtbf > 0 ? 8 * mtbf : 1e8,
+                                   .job = job,
+                                   .seed = g_rand_int(test_random()) };
     NsChance chance = ns_chance_new(world.truth.seed, NS_CHANCE_NODES, 0);
     for (uint32_t i = 0; i < node_count; i++) {
         double speed = ns_chance_lognormal(&chance, 0.5);
@@ -114,7 +117,8 @@ static double true_unit_time(const World *world)
 static NsPrediction predict(const World *world, bool stated)
 {
     const NsStepSpec *spec = &world->truth.job.spec;
-    g_autoptr(NsPlan) plan = ns_planner_foresee(world->planner, START, spec, stated ? true_unit_time(world) : 0);
+    g_autoptr(NsPlan) plan =
+        ns_planner_foresee(world->planner, START, spec, stated ? true_unit_time(world) : 0);
     return ns_predict(&(NsPredictionTask){ plan, spec, world->repairs, RUNS, g_rand_int(test_random()) });
 }
 
@@ -133,11 +137,9 @@ static void expect_calibration(bool stated, double change)
 {
     double below_median = 0;
     double below_p90 = 0;
-    int trials = getenv("TRIALS") ? atoi(getenv("TRIALS")) : TRIALS;
-    for (int trial = 0; trial < trials;) {
+    for (int trial = 0; trial < TRIALS;) {
         uint32_t nodes = 3 + test_below(4);
         NsSimJob job = trial % 2 ? range(nodes * UINT64_C(20000), 0.02) : bag(nodes * UINT64_C(6), 120);
-        if (getenv("LONG")) job = trial % 2 ? range(nodes * UINT64_C(2000000), 0.02) : bag(nodes * UINT64_C(1000), 30);
         job.spec.sandbox = trial % 4 < 2;
         g_auto(World) world = draw_world(nodes, HOUR / 2 * (1 + test_below(4)), job);
         if (true_unit_time(&world) == 0)
@@ -148,14 +150,10 @@ static void expect_calibration(bool stated, double change)
         double makespan = ns_sim_run(&world.truth, NULL).makespan;
         below_median += makespan <= prediction.median;
         below_p90 += makespan <= prediction.p90;
-        if (getenv("DBG")) { g_autoptr(NsPlan) p = ns_planner_foresee(world.planner, START, &world.truth.job.spec, 0);
-          printf("T %d %d %d %g %g %g %g %g\n", stated, change>0, trial%4, makespan, prediction.median, prediction.p90, p->length, true_unit_time(&world)); }
         trial++;
     }
-    printf("stated %d change %g: %.3f %.3f\n", stated, change, below_median / trials, below_p90 / trials); fflush(stdout);
-    if (!stated && change == 0) return;
-    ck_assert_double_eq_tol(below_p90 / trials, 0.9, 0.0501);
-    ck_assert_double_eq_tol(below_median / trials, 0.5, 0.15);
+    ck_assert_double_eq_tol(below_p90 / TRIALS, 0.9, 0.0501);
+    ck_assert_double_eq_tol(below_median / TRIALS, 0.5, 0.15);
 }
 
 TEST(the_90th_percentile_holds_for_a_stated_time)
@@ -168,15 +166,16 @@ TEST(the_90th_percentile_holds_for_a_learned_command_with_new_inputs)
     expect_calibration(false, 0.5);
 }
 
-TEST(same)
-{
-    if (getenv("TRIALS")) expect_calibration(false, 0);
-}
-
 TEST(a_miniature_of_many_subtasks_counts_the_outages_of_the_whole)
 {
-    g_auto(World) world = draw_world(8, HOUR / 4, bag(20000, 10));
-    EXPECT_NEAR(predict(&world, true).median, ns_sim_run(&world.truth, NULL).makespan, 0.12);
+    double predicted = 0;
+    double taken = 0;
+    for (int trial = 0; trial < 8; trial++) {
+        g_auto(World) world = draw_world(12, HOUR / 4, bag(6000, 20));
+        predicted += predict(&world, true).median;
+        taken += ns_sim_run(&world.truth, NULL).makespan;
+    }
+    EXPECT_NEAR(predicted, taken, 0.1);
 }
 
 TEST(a_miniature_of_many_nodes_ends_when_the_whole_does)
@@ -214,4 +213,16 @@ TEST(another_job_delays_this_one_by_its_work_at_most)
     EXPECT_NEAR(ns_predict(&task).median, alone + 50, 1e-9);
     g_array_index(plan->others, NsRival, 0).length = NAN;
     EXPECT_NEAR(ns_predict(&task).median, 2 * alone, 1e-9);
+}
+
+TEST(a_node_that_is_too_slow_to_help_is_shown_to_wait)
+{
+    g_auto(World) world = draw_world(2, 0, bag(4, 100));
+    ns_planner_teach(world.planner, &(NsLesson){ .node = 2, .level = 5 });
+    ns_planner_add_step(world.planner, 2, &world.truth.job.spec);
+    ns_planner_plan(world.planner, START);
+    g_autoptr(NsPlan) plan = ns_planner_explain(world.planner, START, 2);
+    const NsNodePlan *nodes = &g_array_index(plan->nodes, NsNodePlan, 0);
+    ck_assert(nodes[0].running == 1 && !nodes[0].waits);
+    ck_assert(nodes[1].running == 0 && nodes[1].waits);
 }
