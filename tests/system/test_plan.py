@@ -47,12 +47,14 @@ class Plan(PoolTest):
 
     def test_the_costliest_unit_bounds_the_finish(self):
         self.write("rows.csv", "size\n1\n1\n1\n97\n")
-        plan = self.plan("--unit-time", "25ms", "--csv", "rows.csv", "--cost", "{size}", "--", "echo", "{size}")
+        job = ["--csv", "rows.csv", "--cost", "{size}", "--", "echo", "{size}"]
+        plan = self.plan("--unit-time", "25ms", *job)
         self.assertGreater(plan["median"], 2 * plan["length"])
 
     def test_outages_are_counted(self):
         self.pool.add_agent("c").kill()
-        wait_for("c to be down", lambda: "down" in [node["state"] for node in self.plan("--", "true")["nodes"]])
+        self.pool.await_node("c", "down")
+        self.assertEqual([node["state"] for node in self.plan("--", "true")["nodes"]], ["up", "up", "down"])
         self.assertEqual(self.plan("--", "true")["repairs"], [])
         self.pool.agents["c"].start()
         wait_for("a repair", lambda: len(self.plan("--", "true")["repairs"]) == 1)

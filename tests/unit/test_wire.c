@@ -67,7 +67,7 @@ static const NsMessage samples[] = {
     { NS_MSG_RECALL, .id = 8 },
     { NS_MSG_CHECKPOINT },
     { NS_MSG_HISTORY },
-    { NS_MSG_PLAN, .plan = { BYTES("job"), BYTES("step"), 2.5 } },
+    { NS_MSG_PLAN, .plan = { DATA, DATA, 2.5 } },
 };
 
 static GByteArray *frame_of(const NsMessage *message)
