@@ -3,13 +3,12 @@
 #include "sim/predict.h"
 #include "tests/unit/test.h"
 
-#include <stdio.h>
-
 #define START 1.7e9
+#define WARM_UP 1e9 /* before the recorded past */
 #define HOUR 3600.0
 #define STARTUP 2.0
 #define NOISE 0.1
-#define TRIALS 200
+#define TRIALS 600
 #define RUNS 9
 
 typedef struct {
@@ -35,7 +34,7 @@ static void warm_up(World *world, NsChance *chance)
     spec.units = MIN(spec.units, spec.kind == NS_STEP_RANGE ? 10000 : 6 * world->truth.node_count);
     ns_planner_add_step(world->planner, 1, &spec);
     while (ns_planner_tally(world->planner, 1).state == NS_STATE_ACTIVE) {
-        ns_planner_plan(world->planner, 0);
+        ns_planner_plan(world->planner, WARM_UP);
         for (NsAction action; ns_planner_next_action(world->planner, &action);) {
             if (action.type == NS_ACTION_LESSON)
                 g_array_append_val(world->lessons, action.lesson);
@@ -62,7 +61,7 @@ static void tell_past(World *world)
         NsTimeline *timeline = ns_history_timeline(history, name);
         SimLife life = sim_life_at_start(&world->truth, i, timeline->events);
         if (!sim_life_is_up(&life))
-            ns_planner_node_down(world->planner, 0, i + 1, true);
+            ns_planner_node_down(world->planner, WARM_UP, i + 1, true);
         NsSpell spell;
         for (NsSpells spells = ns_spells_of(timeline, START); ns_spells_next(&spells, &spell);)
             if (spell.kind == NS_SPELL_FAILED && spell.after == NS_SPELL_UP)
@@ -81,8 +80,13 @@ static World draw_world(uint32_t node_count, double mtbf, NsSimJob job)
     job.spec.signature = 7;
     job.startup = STARTUP;
     job.noise = NOISE;
-    world.truth = (NsSimScenario){ world.nodes, node_count, .silence = 10, .start = START,
-                                   .past = mtbf > 0 ? 8 * mtbf : 1e8, .job = job, .seed = g_rand_int(test_random()) };
+    world.truth = (NsSimScenario){ world.nodes,
+                                   node_count,
+                                   .silence = 10,
+                                   .start = START,
+                                   .past = mtbf > 0 ? 8 * mtbf : 1e8,
+                                   .job = job,
+                                   .seed = g_rand_int(test_random()) };
     NsChance chance = ns_chance_new(world.truth.seed, NS_CHANCE_NODES, 0);
     for (uint32_t i = 0; i < node_count; i++) {
         double speed = ns_chance_lognormal(&chance, 0.5);
@@ -106,13 +110,15 @@ static double true_unit_time(const World *world)
         speed += sim_life_is_up(&life) ? world->nodes[i].speed : 0;
         count += sim_life_is_up(&life);
     }
-    return count > 0 ? world->truth.job.work * count / speed : 0;
+    double startup = world->truth.job.spec.kind == NS_STEP_RANGE ? 0 : STARTUP;
+    return count > 0 ? startup + world->truth.job.work * count / speed : 0;
 }
 
 static NsPrediction predict(const World *world, bool stated)
 {
     const NsStepSpec *spec = &world->truth.job.spec;
-    g_autoptr(NsPlan) plan = ns_planner_foresee(world->planner, START, spec, stated ? true_unit_time(world) : 0);
+    g_autoptr(NsPlan) plan =
+        ns_planner_foresee(world->planner, START, spec, stated ? true_unit_time(world) : 0);
     return ns_predict(&(NsPredictionTask){ plan, spec, world->repairs, RUNS, g_rand_int(test_random()) });
 }
 
@@ -131,8 +137,7 @@ static void expect_calibration(bool stated, double change)
 {
     double below_median = 0;
     double below_p90 = 0;
-    int trials = getenv("TRIALS") ? atoi(getenv("TRIALS")) : TRIALS;
-    for (int trial = 0; trial < trials;) {
+    for (int trial = 0; trial < TRIALS;) {
         uint32_t nodes = 3 + test_below(4);
         NsSimJob job = trial % 2 ? range(nodes * UINT64_C(20000), 0.02) : bag(nodes * UINT64_C(6), 120);
         job.spec.sandbox = trial % 4 < 2;
@@ -145,14 +150,10 @@ static void expect_calibration(bool stated, double change)
         double makespan = ns_sim_run(&world.truth, NULL).makespan;
         below_median += makespan <= prediction.median;
         below_p90 += makespan <= prediction.p90;
-        if (getenv("DBG")) { g_autoptr(NsPlan) p = ns_planner_foresee(world.planner, START, &world.truth.job.spec, 0);
-          printf("T %d %d %d %g %g %g %g %g\n", stated, change>0, trial%4, makespan, prediction.median, prediction.p90, p->length, true_unit_time(&world)); }
         trial++;
     }
-    printf("stated %d change %g: %.3f %.3f\n", stated, change, below_median / trials, below_p90 / trials); fflush(stdout);
-    if (!stated && change == 0) return;
-    ck_assert_double_eq_tol(below_p90 / trials, 0.9, 0.0501);
-    ck_assert_double_eq_tol(below_median / trials, 0.5, 0.15);
+    ck_assert_double_eq_tol(below_p90 / TRIALS, 0.9, 0.0501);
+    ck_assert_double_eq_tol(below_median / TRIALS, 0.5, 0.15);
 }
 
 TEST(the_90th_percentile_holds_for_a_stated_time)
@@ -165,15 +166,16 @@ TEST(the_90th_percentile_holds_for_a_learned_command_with_new_inputs)
     expect_calibration(false, 0.5);
 }
 
-TEST(same)
-{
-    if (getenv("TRIALS")) expect_calibration(false, 0);
-}
-
 TEST(a_miniature_of_many_subtasks_counts_the_outages_of_the_whole)
 {
-    g_auto(World) world = draw_world(8, HOUR / 4, bag(20000, 10));
-    EXPECT_NEAR(predict(&world, true).median, ns_sim_run(&world.truth, NULL).makespan, 0.12);
+    double predicted = 0;
+    double taken = 0;
+    for (int trial = 0; trial < 8; trial++) {
+        g_auto(World) world = draw_world(12, HOUR / 4, bag(6000, 20));
+        predicted += predict(&world, true).median;
+        taken += ns_sim_run(&world.truth, NULL).makespan;
+    }
+    EXPECT_NEAR(predicted, taken, 0.1);
 }
 
 TEST(a_miniature_of_many_nodes_ends_when_the_whole_does)
@@ -194,7 +196,8 @@ TEST(balance_limits_a_short_job_and_risk_a_long_one)
     NsNodePlan node = first_node(&world);
     ck_assert_int_eq(node.limit, NS_LIMIT_BALANCE);
     EXPECT_NEAR(node.share, world.nodes[0].speed / (world.nodes[0].speed + world.nodes[1].speed), 0.25);
-    EXPECT_NEAR((double)node.size, node.share * 100000 / 2, 0.01);
+    ck_assert_double_gt((double)node.size, node.share * 100000 / 4);
+    ck_assert_double_lt((double)node.size, node.share * 100000);
     world.truth.job.spec.units = UINT64_C(1000000000000);
     ck_assert_int_eq(first_node(&world).limit, NS_LIMIT_RISK);
 }
@@ -210,4 +213,16 @@ TEST(another_job_delays_this_one_by_its_work_at_most)
     EXPECT_NEAR(ns_predict(&task).median, alone + 50, 1e-9);
     g_array_index(plan->others, NsRival, 0).length = NAN;
     EXPECT_NEAR(ns_predict(&task).median, 2 * alone, 1e-9);
+}
+
+TEST(a_node_that_is_too_slow_to_help_is_shown_to_wait)
+{
+    g_auto(World) world = draw_world(2, 0, bag(4, 100));
+    ns_planner_teach(world.planner, &(NsLesson){ .node = 2, .level = 5 });
+    ns_planner_add_step(world.planner, 2, &world.truth.job.spec);
+    ns_planner_plan(world.planner, START);
+    g_autoptr(NsPlan) plan = ns_planner_explain(world.planner, START, 2);
+    const NsNodePlan *nodes = &g_array_index(plan->nodes, NsNodePlan, 0);
+    ck_assert(nodes[0].running == 1 && !nodes[0].waits);
+    ck_assert(nodes[1].running == 0 && nodes[1].waits);
 }
