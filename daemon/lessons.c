@@ -13,10 +13,10 @@ static void trim(NsHead *head)
 
 void ns_lessons_save(NsHead *head, const NsLesson *lesson)
 {
-    ns_store_write(head->store, "REPLACE INTO lessons VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+    ns_store_write(head->store, "REPLACE INTO lessons VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
                    NS_VALUES(NS_INT(lesson->signature), NS_INT(lesson->node), NS_REAL(lesson->level),
                              NS_REAL(lesson->variance), NS_REAL(lesson->startup), NS_REAL(lesson->spread),
-                             NS_REAL(lesson->bytes)));
+                             NS_REAL(lesson->bytes), NS_REAL(lesson->change)));
     if (head->lessons_saved++ % SAVES_A_TRIM == 0)
         trim(head);
 }
@@ -24,7 +24,8 @@ void ns_lessons_save(NsHead *head, const NsLesson *lesson)
 void ns_lessons_restore(NsHead *head, NsDatabase *reader)
 {
     g_autoptr(NsRows) rows = ns_database_query(
-        reader, "SELECT signature, node, level, variance, startup, spread, bytes FROM lessons ORDER BY id",
+        reader,
+        "SELECT signature, node, level, variance, startup, spread, bytes, change FROM lessons ORDER BY id",
         NS_NO_VALUES);
     while (ns_rows_next(rows)) {
         NsLesson lesson = { .signature = ns_rows_int(rows) };
@@ -34,6 +35,7 @@ void ns_lessons_restore(NsHead *head, NsDatabase *reader)
         lesson.startup = ns_rows_real(rows);
         lesson.spread = ns_rows_real(rows);
         lesson.bytes = ns_rows_real(rows);
+        lesson.change = ns_rows_real(rows);
         ns_planner_teach(head->planner, &lesson);
     }
 }

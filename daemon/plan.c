@@ -36,7 +36,8 @@ static void ask_planner(void *data)
     double now = ns_head_now(head);
     if (!step) {
         inquiry->plan = ns_planner_foresee(head->planner, now, &inquiry->job->step_spec, inquiry->unit_time);
-    } else if (ns_jobs_with_step(head, step) && ns_planner_tally(head->planner, step).state == NS_STATE_ACTIVE) {
+    } else if (ns_jobs_with_step(head, step) &&
+               ns_planner_tally(head->planner, step).state == NS_STATE_ACTIVE) {
         inquiry->plan = ns_planner_explain(head->planner, now, step);
         inquiry->copies = ns_planner_outlook(head->planner, now, step).copies;
     }

@@ -67,7 +67,7 @@ const char *const ns_schema_migrations[] = {
     /* What has been learned of a command or of a node; the other is 0. */
     "CREATE TABLE lessons (id INTEGER PRIMARY KEY, signature INTEGER NOT NULL, node INTEGER NOT NULL,"
     "  level REAL NOT NULL, variance REAL NOT NULL, startup REAL, spread REAL NOT NULL,"
-    "  bytes REAL NOT NULL, UNIQUE (node, "
+    "  bytes REAL NOT NULL, change REAL NOT NULL, UNIQUE (node, "
     "signature));"
 
     /* An intake is the inputs of one submission. It uses blobs, which lie in the segment of the intake that

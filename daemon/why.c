@@ -1,4 +1,5 @@
-/* The answer to `why`: a job's status, how it is being cut, its failed units, and other attempts that went wrong. */
+/* The answer to `why`: a job's status, how it is being cut, its failed units, and other attempts that went
+ * wrong. */
 #include "daemon/attempts.h"
 #include "daemon/plan.h"
 #include "daemon/progress.h"

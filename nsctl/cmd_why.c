@@ -60,7 +60,8 @@ static void show_plan(json_object *status, json_object *plan, size_t most)
     uint64_t copies = ns_json_count(plan, "copies");
     uint64_t waiting = ns_json_count(plan, "waiting_nodes");
     if (json_object_object_get(status, "remaining"))
-        printf("About %s to go, if no node fails.\n", ns_duration_text(ns_json_real(status, "remaining")).text);
+        printf("About %s to go, if no node fails.\n",
+               ns_duration_text(ns_json_real(status, "remaining")).text);
     if (copies)
         printf("%s cop%s running on spare slots, in case a node fails or lags.\n", ns_count_text(copies).text,
                copies == 1 ? "y is" : "ies are");

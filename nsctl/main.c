@@ -6,11 +6,27 @@ static const NsCommand plan = { .name = "plan", .summary = NS_PLAN_SUMMARY };
 static const NsCommand report = { .name = "report", .summary = NS_REPORT_SUMMARY };
 
 static const NsCommand *const commands[] = {
-    &ns_command_run,    &ns_command_submit,
-    &plan,   &ns_command_wait,  &ns_command_status, &ns_command_jobs,
-    &ns_command_output, &ns_command_fetch,    &ns_command_why,   &ns_command_cancel, &ns_command_retry,
-    &ns_command_delete, &ns_command_policies, &ns_command_nodes, &ns_command_events, &report,
-    &analyze,           &ns_command_token,    &ns_command_up,    &ns_command_down,   NULL,
+    &ns_command_run,
+    &ns_command_submit,
+    &plan,
+    &ns_command_wait,
+    &ns_command_status,
+    &ns_command_jobs,
+    &ns_command_output,
+    &ns_command_fetch,
+    &ns_command_why,
+    &ns_command_cancel,
+    &ns_command_retry,
+    &ns_command_delete,
+    &ns_command_policies,
+    &ns_command_nodes,
+    &ns_command_events,
+    &report,
+    &analyze,
+    &ns_command_token,
+    &ns_command_up,
+    &ns_command_down,
+    NULL,
 };
 
 int main(int argc, char **argv)

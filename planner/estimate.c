@@ -5,7 +5,7 @@
 #include <math.h>
 
 #define PARTICULAR 0.02  /* variances: of a node's speed from one command to another */
-#define NEW_RUN 0.25     /* of a command's level from one job to the next */
+#define NEW_RUN 0.25     /* of a command's level from one job to the next, at first */
 #define DRIFT 0.003      /* of a node's speed from one subtask to the next */
 #define SURPRISE 9       /* squared deviations, past which the node may have changed */
 #define JITTER 0.005     /* seconds of any subtask that say nothing of its work */
@@ -56,8 +56,10 @@ void estimate_begin(Step *step)
     step->startup = lesson ? lesson->startup : NAN;
     step->bytes_per_cost = lesson ? lesson->bytes * exp(cost_scale(step)) : 0;
     step->spread = lesson ? lesson->spread : step_is_sized(step) ? 0.02 : spec->costs ? 0.06 : 0.25;
-    if (lesson)
-        add_vote(&step->votes, (Belief){ lesson->level + cost_scale(step), lesson->variance + NEW_RUN }, +1);
+    step->change = lesson && lesson->change > 0 ? lesson->change : NEW_RUN;
+    step->last_run =
+        lesson ? (Belief){ lesson->level + cost_scale(step), lesson->variance + step->change } : ignorance;
+    add_vote(&step->votes, step->last_run, +1);
 }
 
 Belief estimate_node_level(const Step *step, const Node *node)
@@ -145,6 +147,17 @@ static void teach_node(Pairing *pairing)
         lessons_learn_node(pairing->step->planner, pairing->node, combine(pairing->node_level, seen));
 }
 
+/* What this run shows of how much the command varies. */
+static double change_between_runs(const Step *step)
+{
+    Votes own = step->votes;
+    add_vote(&own, step->last_run, -1);
+    if (isinf(step->last_run.variance) || own.weight <= 1e-9)
+        return step->change;
+    double miss = own.sum / own.weight - step->last_run.mean;
+    return fmax((step->change + 2 * miss * miss) / 3, LEAST_SPREAD);
+}
+
 static void teach_command(const Step *step)
 {
     Belief level = step_level(step, NULL);
@@ -152,7 +165,8 @@ static void teach_command(const Step *step)
         lessons_learn_command(step->planner,
                               &(NsLesson){ step->spec->signature, 0, level.mean - cost_scale(step),
                                            level.variance, step->startup, step->spread,
-                                           step->bytes_per_cost / exp(cost_scale(step)) });
+                                           step->bytes_per_cost / exp(cost_scale(step)),
+                                           change_between_runs(step) });
 }
 
 void estimate_observe(Pairing *pairing, double cost, double seconds, uint64_t bytes)

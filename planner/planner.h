@@ -60,6 +60,7 @@ typedef struct {
     double startup; /* command: seconds */
     double spread;  /* command: the variance of the logarithm of a subtask's time about its estimate */
     double bytes;   /* command: moved in and out for a unit of cost */
+    double change;  /* command: the variance of its level from one job to the next, or 0 if unknown */
 } NsLesson;
 
 typedef enum {

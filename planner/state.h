@@ -76,6 +76,8 @@ typedef struct {
     double refusing_speed;
     NsRanking *ranking; /* of `fresh`, if units have costs */
     Votes votes;        /* on its level: one from each pairing, and one from its last run */
+    Belief last_run;    /* that vote */
+    double change;      /* as in a lesson, before this run */
     double startup;     /* the mean over its nodes, or NaN */
     double spread;      /* as in a lesson */
     uint64_t spread_count;

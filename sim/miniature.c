@@ -130,7 +130,8 @@ static void build_pool(NsMiniature *miniature, const NsPredictionTask *task, con
 
 static int compare_costs(const void *left, const void *right)
 {
-    return (*(const double *)left < *(const double *)right) - (*(const double *)left > *(const double *)right);
+    return (*(const double *)left < *(const double *)right) -
+           (*(const double *)left > *(const double *)right);
 }
 
 /* Evenly spaced quantiles, or all of them as they are. */
@@ -180,7 +181,8 @@ static void build_job(NsMiniature *miniature, const NsPredictionTask *task, cons
         spec->costs = job->weights = miniature->costs = sample_costs(real, spec->units);
         job->weight_count = spec->units;
     }
-    miniature->stretch = excess > 1 ? fmax(units * mean_cost / ((double)spec->units * ns_mean_cost(spec)), 1) : 1;
+    miniature->stretch =
+        excess > 1 ? fmax(units * mean_cost / ((double)spec->units * ns_mean_cost(spec)), 1) : 1;
 }
 
 NsMiniature *ns_miniature_new(const NsPredictionTask *task)
@@ -209,8 +211,9 @@ NsMiniature *ns_miniature_new(const NsPredictionTask *task)
     const NsNodePlan *fastest = g_ptr_array_index(all, 0);
     NsEstimate estimate = fastest->estimate;
     miniature->scenario.job.noise = sqrt(estimate.spread);
-    miniature->lessons[sample->len] = (NsLesson){ SIGNATURE, .level = log(estimate.per_cost * fastest->speed) - estimate.spread / 2,
-                                                  .startup = estimate.startup, .spread = estimate.spread };
+    miniature->lessons[sample->len] =
+        (NsLesson){ SIGNATURE, .level = log(estimate.per_cost * fastest->speed) - estimate.spread / 2,
+                    .startup = estimate.startup, .spread = estimate.spread };
     if (miniature->costs && miniature->scenario.job.spec.units < task->spec->units)
         miniature->least = longest_unit(task->spec) * estimate.per_cost;
     return miniature;

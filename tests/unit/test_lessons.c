@@ -48,6 +48,16 @@ TEST(a_command_is_known_on_each_node_after_one_run_and_a_restart)
     }
 }
 
+TEST(a_command_that_always_takes_as_long_is_trusted_to)
+{
+    begin_idle(C);
+    run_to_end(command(1));
+    double at_first = expect(command(1), A).variance;
+    for (int run = 0; run < 3; run++)
+        run_to_end(command(1));
+    ck_assert_double_lt(expect(command(1), A).variance, at_first / 3);
+}
+
 TEST(another_command_inherits_the_speeds_but_no_seconds)
 {
     begin_idle(C);

@@ -45,14 +45,14 @@ TEST(a_subtask_never_has_more_work_than_one_mtbf)
     ck_assert_uint_eq(size_for(&known, 1, PLENTY), 100);
 }
 
-TEST(a_slot_takes_half_of_its_share_of_what_waits)
+TEST(a_slot_takes_a_part_of_its_share_of_what_waits)
 {
-    ck_assert_uint_eq(size_for(&known, 1e9, 80000), 10000);
+    ck_assert_uint_eq(size_for(&known, 1e9, 80000), 13000);
 }
 
 TEST(the_last_pieces_are_worth_their_startup)
 {
-    ck_assert_uint_eq(size_for(&known, 1e9, 4000), 800);
+    ck_assert_uint_eq(size_for(&known, 1e9, 6000), 1200);
     NsSizing sizing = { &known, .hazard = 1e-4, .share = 1, .waiting = PLENTY, .unfinished = PLENTY };
     ck_assert_uint_eq(ns_size_subtask(&sizing, 20100), 20100);
 }
