@@ -51,7 +51,7 @@ bench_spawn_SOURCES = bench/spawn.c
 examples_primes_SOURCES = examples/primes.c
 
 EXTRA_DIST = \
-	bench/run bench/weibull.R bench/cases/analyze.py bench/cases/dispatch.py bench/cases/large_input.py bench/cases/latency.py \
+	bench/policies bench/run bench/weibull.R bench/cases/analyze.py bench/cases/dispatch.py bench/cases/large_input.py bench/cases/latency.py \
 	bench/cases/sandbox.py bench/cases/small_inputs.py \
 	scripts/check scripts/check-data scripts/common.sh scripts/lint scripts/packages.txt \
 	scripts/quickstart scripts/setup

@@ -29,9 +29,9 @@ bool ns_spell_is_failure(const NsSpell *spell)
     return spell->kind == NS_SPELL_FAILED && spell->before == NS_SPELL_UP;
 }
 
-NsTally ns_tally_of(const NsTimeline *timeline, double since, double until)
+NsSpellTally ns_tally_of(const NsTimeline *timeline, double since, double until)
 {
-    NsTally tally = { 0 };
+    NsSpellTally tally = { 0 };
     double *const sums[] = {
         [NS_SPELL_UP] = &tally.uptime,          [NS_SPELL_FAILED] = &tally.downtime,
         [NS_SPELL_OFF] = &tally.announced,      [NS_SPELL_HELD] = &tally.announced,
@@ -48,7 +48,7 @@ NsTally ns_tally_of(const NsTimeline *timeline, double since, double until)
     return tally;
 }
 
-void ns_tally_add(NsTally *sum, const NsTally *part)
+void ns_tally_add(NsSpellTally *sum, const NsSpellTally *part)
 {
     sum->uptime += part->uptime;
     sum->downtime += part->downtime;
@@ -110,13 +110,13 @@ static NsInterval transition(NsInterval leave, double leave_variance, double bac
     return interval_of_chance(chance, variance / gsl_pow_2(1 - chance));
 }
 
-NsEstimate ns_estimate(const NsTally *tally, double horizon, NsGammas *gammas)
+NsReliability ns_estimate(const NsSpellTally *tally, double horizon, NsGammas *gammas)
 {
     NsInterval lambda = rate_of(tally->failures, tally->uptime, gammas);
     NsInterval mu = rate_of(tally->repairs, tally->downtime, gammas);
     double of_lambda = variance_of_log(tally->failures);
     double of_mu = variance_of_log(tally->repairs);
-    return (NsEstimate){
+    return (NsReliability){
         .lambda = lambda,
         .mu = mu,
         .mtbf = ns_interval_inverse(lambda),

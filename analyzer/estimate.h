@@ -24,11 +24,11 @@ typedef struct {
     double unobserved; /* after the node's first event */
     uint64_t failures; /* from up to failed */
     uint64_t repairs;  /* from failed to up */
-} NsTally;
+} NsSpellTally;
 
 /* Of the time from `since` to `until`, with the events after `since` and up to `until`. */
-NsTally ns_tally_of(const NsTimeline *timeline, double since, double until);
-void ns_tally_add(NsTally *sum, const NsTally *part);
+NsSpellTally ns_tally_of(const NsTimeline *timeline, double since, double until);
+void ns_tally_add(NsSpellTally *sum, const NsSpellTally *part);
 
 bool ns_spell_is_failure(const NsSpell *spell);
 
@@ -46,7 +46,7 @@ typedef struct {
     NsInterval stay;    /* up throughout the horizon */
     NsInterval up_down; /* down at the horizon, if up now */
     NsInterval down_up;
-} NsEstimate;
+} NsReliability;
 
 /* The base of `gammas` must be 0. */
-NsEstimate ns_estimate(const NsTally *tally, double horizon, NsGammas *gammas);
+NsReliability ns_estimate(const NsSpellTally *tally, double horizon, NsGammas *gammas);

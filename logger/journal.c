@@ -105,6 +105,8 @@ static const NsEvent *next_fall(const GArray *machine, double after)
 static void explain_last_run(NsJournal *journal, NsMoment now, const GArray *machine)
 {
     const Record *last = event_marked(journal, journal->mark);
+    if (!last)
+        return;
     const Record *life = &journal->records[0];
     NsMoment end = moment_of(is_whole(life) && life->mark == journal->mark ? life : last);
     const NsEvent *fall = next_fall(machine, end.wall);

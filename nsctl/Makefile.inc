@@ -17,6 +17,7 @@ libnsctl_a_SOURCES = \
 	nsctl/cmd_report.c \
 	nsctl/cmd_retry.c \
 	nsctl/cmd_run.c \
+	nsctl/cmd_sim.c \
 	nsctl/cmd_status.c \
 	nsctl/cmd_submit.c \
 	nsctl/cmd_token.c \
@@ -31,6 +32,7 @@ libnsctl_a_SOURCES = \
 	nsctl/draft_sandbox.c \
 	nsctl/draft_submit.c \
 	nsctl/environment.c nsctl/environment.h \
+	nsctl/figures.c nsctl/figures.h \
 	nsctl/follow.c nsctl/follow.h \
 	nsctl/history_options.c nsctl/history_options.h \
 	nsctl/lines.c nsctl/lines.h \
@@ -47,4 +49,5 @@ libnsctl_a_SOURCES = \
 	nsctl/show.c nsctl/show.h \
 	nsctl/show_plan.c nsctl/show_plan.h \
 	nsctl/snapshot.c nsctl/snapshot.h \
+	nsctl/study.c nsctl/study.h \
 	nsctl/temporary.c nsctl/temporary.h

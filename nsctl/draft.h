@@ -39,3 +39,6 @@ bool ns_draft_print(const NsDraft *draft, bool json, GError **error);
 
 /* The job's id, once the head has stored it; or 0. */
 uint64_t ns_draft_submit(NsDraft *draft, NsClient *client, GError **error);
+
+/* The value of --survival. */
+bool ns_parse_survival(const char *text, NsStepSpec *step, GError **error);

@@ -35,13 +35,13 @@ static bool read_cost(NsStepSpec *step, GError **error)
                    options.cost);
 }
 
-static bool read_survival(NsStepSpec *step, GError **error)
+bool ns_parse_survival(const char *text, NsStepSpec *step, GError **error)
 {
     char *end;
-    step->survival = g_ascii_strtod(options.survival, &end);
+    step->survival = g_ascii_strtod(text, &end);
     return (!*end && step->survival > 0 && step->survival < 1) ||
            ns_fail(error, NS_ERROR_USAGE, "--survival: '%s' is not a chance above 0 and below 1, such as 0.9",
-                   options.survival);
+                   text);
 }
 
 bool ns_draft_add_policy(NsDraft *draft, GError **error)
@@ -49,6 +49,7 @@ bool ns_draft_add_policy(NsDraft *draft, GError **error)
     NsStepSpec *step = &draft->step;
     step->policy = options.policy;
     step->fresh = options.fresh;
-    return (!options.cost || read_cost(step, error)) && (!options.survival || read_survival(step, error)) &&
+    return (!options.cost || read_cost(step, error)) &&
+           (!options.survival || ns_parse_survival(options.survival, step, error)) &&
            ns_policy_check(step, error);
 }

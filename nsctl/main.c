@@ -4,6 +4,7 @@
 static const NsCommand analyze = { .name = "analyze", .summary = NS_ANALYZE_SUMMARY };
 static const NsCommand plan = { .name = "plan", .summary = NS_PLAN_SUMMARY };
 static const NsCommand report = { .name = "report", .summary = NS_REPORT_SUMMARY };
+static const NsCommand sim = { .name = "sim", .summary = NS_SIM_SUMMARY };
 
 static const NsCommand *const commands[] = {
     &ns_command_run,
@@ -23,6 +24,7 @@ static const NsCommand *const commands[] = {
     &ns_command_events,
     &report,
     &analyze,
+    &sim,
     &ns_command_token,
     &ns_command_up,
     &ns_command_down,

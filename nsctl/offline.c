@@ -2,10 +2,7 @@
 #include "nsctl/command.h"
 
 static const NsCommand *const commands[] = {
-    &ns_command_analyze,
-    &ns_command_plan,
-    &ns_command_report,
-    NULL,
+    &ns_command_analyze, &ns_command_plan, &ns_command_report, &ns_command_sim, NULL,
 };
 
 int main(int argc, char **argv)

@@ -134,7 +134,8 @@ static void learn_spread(Step *step, Belief expected, Belief seen)
     /* What this subtask's own deviation is likely to have been, squared. */
     double part = step->spread / whole;
     double own = part * part * miss + step->spread * (1 - part);
-    step->spread += (own - step->spread) / (double)MIN(++step->spread_count + 2, SPREAD_MEMORY);
+    step->spread_count++;
+    step->spread += (own - step->spread) / (double)MIN(step->spread_count + 2, SPREAD_MEMORY);
     step->spread = fmax(step->spread, LEAST_SPREAD);
 }
 

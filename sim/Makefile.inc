@@ -3,6 +3,7 @@ libsim_a_SOURCES = \
 	sim/bound.c \
 	sim/chance.c sim/chance.h \
 	sim/clock.c sim/clock.h \
+	sim/gantt.c sim/gantt.h \
 	sim/head.c \
 	sim/heap.c sim/heap.h \
 	sim/life.c sim/life.h \

@@ -73,6 +73,7 @@ void sim_head_start(Sim *sim)
     g_autoptr(NsHistory) history = ns_history_new();
     history->until = scenario->start;
     sim->planner = ns_planner_new(1);
+    ns_planner_blind(sim->planner, scenario->blind);
     for (uint32_t i = 0; i < scenario->node_count; i++) {
         GArray *past = NULL;
         if (scenario->past > 0) {

@@ -42,6 +42,7 @@ typedef struct {
     const NsSimJob *warm_up; /* runs first, while the nodes stay as they are at the start; or NULL */
 
     NsSimJob job;
+    NsBlindness blind;
     uint64_t seed;
     double give_up; /* a job that still meets outages at this many times its bound is left unfinished */
 } NsSimScenario;

@@ -84,8 +84,8 @@ void sim_head_greet(SimMachine *machine);
 void sim_head_hear_beat(const SimMachine *machine);
 void sim_head_miss(SimMachine *machine, bool announced);
 void sim_head_hear_supplied(SimMachine *machine, const SimAttempt *attempt); /* NULL for the common input */
-void sim_head_hear_returning(void *attempt);
-void sim_head_hear_result(void *attempt);
+void sim_head_hear_returning(void *data);
+void sim_head_hear_result(void *data);
 
 /* machine.c */
 void sim_machine_boot(SimMachine *machine);

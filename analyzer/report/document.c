@@ -5,12 +5,12 @@
 
 #include <math.h>
 
-NsTally ns_core_times(const NsTimeline *timeline, double since, double until)
+NsSpellTally ns_core_times(const NsTimeline *timeline, double since, double until)
 {
-    NsTally sum = { 0 };
+    NsSpellTally sum = { 0 };
     while (since < until) {
         NsFormerSize size = ns_timeline_size_after(timeline, since);
-        NsTally part = ns_tally_of(timeline, since, fmin(size.until, until));
+        NsSpellTally part = ns_tally_of(timeline, since, fmin(size.until, until));
         sum.uptime += size.cpus * part.uptime;
         sum.downtime += size.cpus * part.downtime;
         sum.announced += size.cpus * part.announced;
@@ -91,7 +91,7 @@ static void borrow_from_pool(GPtrArray *nodes)
     g_autofree NsExposure *failing = g_new(NsExposure, nodes->len);
     g_autofree NsExposure *mending = g_new(NsExposure, nodes->len);
     for (guint i = 0; i < nodes->len; i++) {
-        const NsTally *tally = &((NsRecord *)g_ptr_array_index(nodes, i))->whole;
+        const NsSpellTally *tally = &((NsRecord *)g_ptr_array_index(nodes, i))->whole;
         failing[i] = (NsExposure){ tally->failures, tally->uptime };
         mending[i] = (NsExposure){ tally->repairs, tally->downtime };
     }

@@ -11,8 +11,8 @@ typedef struct NsRecord NsRecord;
 struct NsRecord {
     const char *name;
     uint64_t nodes, cpus;
-    NsTally whole, period;
-    NsEstimate estimate;
+    NsSpellTally whole, period;
+    NsReliability estimate;
     double cost; /* core-seconds that were down or lost in the period */
 
     GPtrArray *members; /* of a site or the pool: its nodes' records */
@@ -48,7 +48,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NsDocument, ns_document_free)
 NsTable *ns_document_add(NsDocument *document, const NsTable *form);
 
 /* The times of ns_tally_of in core-seconds, by the cores that the node had at each moment. */
-NsTally ns_core_times(const NsTimeline *timeline, double since, double until);
+NsSpellTally ns_core_times(const NsTimeline *timeline, double since, double until);
 
 void ns_page_actions(NsDocument *document);
 void ns_page_capacity(NsDocument *document);

@@ -34,7 +34,7 @@ static const NsField fields[] = {
 static NsExposure exposure_of_peers(const NsDocument *document, const NsRecord *node)
 {
     const NsRecord *site = node->site_record;
-    const NsTally *all = site && site->nodes >= LEAST_SITE ? &site->period : &document->pool.period;
+    const NsSpellTally *all = site && site->nodes >= LEAST_SITE ? &site->period : &document->pool.period;
     return (NsExposure){ all->failures - node->period.failures, all->uptime - node->period.uptime };
 }
 

@@ -47,7 +47,7 @@ static double add_up(const NsDocument *document, double since, double until, con
 {
     for (guint i = 0; i < document->pool.members->len; i++) {
         const NsRecord *node = g_ptr_array_index(document->pool.members, i);
-        NsTally tally = ns_core_times(node->timeline, since, until);
+        NsSpellTally tally = ns_core_times(node->timeline, since, until);
         NsReportWork did = work ? work[i] : (NsReportWork){ 0 };
         double busy = did.useful + did.running + did.lost + did.copied + did.staging;
         times[USEFUL] += did.useful;

@@ -35,6 +35,7 @@ EXTRA_DIST += \
 	tests/system/test_sandbox_outputs.py \
 	tests/system/test_sandbox_recovery.py \
 	tests/system/test_sandbox_transfers.py \
+	tests/system/test_sim.py \
 	tests/system/test_sizing.py \
 	tests/system/test_survival.py \
 	tests/system/test_terminal.py \

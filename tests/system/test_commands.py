@@ -4,7 +4,7 @@ import re
 
 from harness import HeldTask, PoolTest, SystemTest
 
-COMMANDS = "run submit plan wait status jobs output why cancel retry nodes token up down".split()
+COMMANDS = "run submit plan sim wait status jobs output why cancel retry nodes token up down".split()
 
 
 class Usage(SystemTest):

@@ -27,7 +27,7 @@ static void expect_coverage(const Coverage *list, size_t count)
     }
 }
 
-static NsTally tally_of(const NsHistory *history, guint node)
+static NsSpellTally tally_of(const NsHistory *history, guint node)
 {
     return ns_tally_of(g_ptr_array_index(history->timelines, node), -INFINITY, history->until);
 }
@@ -51,7 +51,7 @@ TEST(only_an_unannounced_end_of_an_up_spell_is_a_failure)
     g_autoptr(NsHistory) history = pools_history(100);
     NsTimeline *node = pools_node(history);
     g_array_append_vals(node->events, events, G_N_ELEMENTS(events));
-    NsTally tally = tally_of(history, 0);
+    NsSpellTally tally = tally_of(history, 0);
     ck_assert_uint_eq(tally.failures, 1);
     ck_assert_uint_eq(tally.repairs, 2);
     ck_assert_double_eq(tally.uptime, 39);
@@ -79,8 +79,8 @@ TEST(intervals_of_the_two_state_model_cover_about_95_percent)
     g_autoptr(NsHistory) history = pools_history(300);
     pools_fill(history, TRIALS, (Habit){ 1 / lambda, 1 / mu });
     for (guint node = 0; node < TRIALS; node++) {
-        NsTally tally = tally_of(history, node);
-        NsEstimate estimate = ns_estimate(&tally, horizon, &gammas);
+        NsSpellTally tally = tally_of(history, node);
+        NsReliability estimate = ns_estimate(&tally, horizon, &gammas);
         const NsInterval found[] = { estimate.mtbf, estimate.mttr,    estimate.availability,
                                      estimate.stay, estimate.up_down, estimate.down_up };
         for (size_t i = 0; i < G_N_ELEMENTS(list); i++)
@@ -172,13 +172,13 @@ static unsigned single_out(const NsHistory *history, bool *last)
 {
     guint count = history->timelines->len;
     g_autofree double *p_values = g_new0(double, count);
-    NsTally all = { 0 };
+    NsSpellTally all = { 0 };
     for (guint i = 0; i < count; i++) {
-        NsTally own = tally_of(history, i);
+        NsSpellTally own = tally_of(history, i);
         ns_tally_add(&all, &own);
     }
     for (guint i = 0; i < count; i++) {
-        NsTally own = tally_of(history, i);
+        NsSpellTally own = tally_of(history, i);
         p_values[i] = ns_excess_p_value((NsExposure){ own.failures, own.uptime },
                                         (NsExposure){ all.failures - own.failures, all.uptime - own.uptime });
     }

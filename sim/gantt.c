@@ -1,0 +1,97 @@
+#include "sim/gantt.h"
+
+#include "common/quantity.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define LEFT 130.0
+#define WIDTH 900.0
+#define TOP 56.0
+#define LANE 14.0
+#define MOST_LANES 16 /* of a node */
+#define TICKS 6
+
+static const char *const colours[NS_SIM_FATES] = { "#5fb596", "#ee7f6d", "#9b62c9", "#c9ced6" };
+static const char *const fates[NS_SIM_FATES] = { "used", "lost", "copied", "down" };
+
+static int compare_bars(const void *left, const void *right)
+{
+    const NsSimBar *a = left;
+    const NsSimBar *b = right;
+    return a->node != b->node ? (a->node > b->node) - (a->node < b->node)
+                              : (a->started > b->started) - (a->started < b->started);
+}
+
+static void draw_box(GString *svg, double x, double y, double width, double height, NsSimFate fate,
+                     const char *title)
+{
+    g_string_append_printf(svg,
+                           "<rect x='%.1f' y='%.1f' width='%.1f' height='%.1f' fill='%s' stroke='white'"
+                           " stroke-width='.5'><title>%s</title></rect>\n",
+                           x, y, width, height, colours[fate], title);
+}
+
+static void draw_text(GString *svg, double x, double y, const char *anchor, const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autofree char *escaped = g_markup_escape_text(valid, -1);
+    g_string_append_printf(svg, "<text x='%.1f' y='%.1f' text-anchor='%s'>%s</text>\n", x, y, anchor,
+                           escaped);
+}
+
+/* `free_from` holds when each of the node's lanes has room again. */
+static void draw_bar(GString *svg, const NsSimBar *bar, double top, double *free_from, uint32_t lanes,
+                     double length)
+{
+    uint32_t lane = 0;
+    for (uint32_t i = 1; i < lanes; i++)
+        lane = free_from[i] < free_from[lane] ? i : lane;
+    double from = CLAMP(bar->started, 0, length) / length * WIDTH;
+    double width = CLAMP(bar->stopped, 0, length) / length * WIDTH - from;
+    if (bar->fate == NS_SIM_DOWN) {
+        draw_box(svg, LEFT + from, top, width, lanes * LANE, bar->fate, fates[bar->fate]);
+        return;
+    }
+    g_autofree char *title =
+        g_strdup_printf("units %" PRIu64 "-%" PRIu64 ", %s", bar->first + 1, bar->end, fates[bar->fate]);
+    draw_box(svg, LEFT + from, top + lane * LANE, width, LANE, bar->fate, title);
+    free_from[lane] = bar->stopped;
+}
+
+static void draw_frame(GString *svg, const NsSimResult *result, double bottom)
+{
+    for (NsSimFate fate = 0; fate < NS_SIM_FATES; fate++) {
+        draw_box(svg, LEFT + 80 * fate, 10, 12, 12, fate, fates[fate]);
+        draw_text(svg, LEFT + 80 * fate + 16, 20, "start", fates[fate]);
+    }
+    for (int tick = 0; tick <= TICKS; tick++)
+        draw_text(svg, LEFT + WIDTH * tick / TICKS, bottom + 16, "middle",
+                  ns_duration_text(result->makespan * tick / TICKS).text);
+    double bound = LEFT + WIDTH * fmin(result->bound / result->makespan, 1);
+    g_string_append_printf(svg, "<path d='M%.1f %.1fV%.1f' stroke='black' stroke-dasharray='4 3'/>\n", bound,
+                           TOP - 8, bottom);
+    draw_text(svg, bound, TOP - 12, "middle", "bound");
+}
+
+GString *ns_gantt_draw(const NsSimScenario *scenario, const NsSimResult *result, GArray *bars)
+{
+    GString *svg = g_string_new(NULL);
+    double top = TOP;
+    guint next = 0;
+    g_array_sort(bars, compare_bars);
+    for (uint32_t node = 0; node < MIN(scenario->node_count, NS_GANTT_NODES); node++) {
+        uint32_t lanes = MIN(scenario->nodes[node].slots, MOST_LANES);
+        double free_from[MOST_LANES] = { 0 };
+        draw_text(svg, LEFT - 8, top + LANE - 3, "end", scenario->nodes[node].name);
+        for (; next < bars->len && g_array_index(bars, NsSimBar, next).node == node; next++)
+            draw_bar(svg, &g_array_index(bars, NsSimBar, next), top, free_from, lanes, result->makespan);
+        top += lanes * LANE + 3;
+    }
+    draw_frame(svg, result, top);
+    g_autofree char *start = g_strdup_printf("<svg xmlns='http://www.w3.org/2000/svg' width='%.0f' "
+                                             "height='%.0f' font-family='sans-serif' font-size='11'"
+                                             " style='background: white'>\n",
+                                             LEFT + WIDTH + 40, top + 28);
+    return g_string_append(g_string_prepend(svg, start), "</svg>\n");
+}
