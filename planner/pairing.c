@@ -93,8 +93,10 @@ static void time_subtask(Pairing *pairing, NsSpan span, double seconds, double e
     uint64_t units = span.end - span.first;
     pairing_count(pairing, -1);
     /* A node that was spared the subtask of one unit takes its start-up from the others. */
-    if (!pace->largest && units > 1 && step_is_sized(step) && !isnan(step->startup))
-        ns_pace_observe(pace, true, 1, fmin(step->startup, seconds / 2) + seconds / 2 / (double)units);
+    if (!pace->largest && units > 1 && step_is_sized(step) && !isnan(step->startup)) {
+        double startup = fmin(step->startup, seconds / 2);
+        ns_pace_observe(pace, true, 1, startup + (seconds + exchange - startup) / (double)units);
+    }
     ns_pace_observe(pace, step_is_sized(step), units, seconds + exchange);
     pairing_count(pairing, +1);
     estimate_observe(pairing, step_cost(step, span), seconds, bytes);

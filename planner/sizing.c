@@ -5,8 +5,15 @@
 #define GROWTH 8
 #define GROWTH_UNDER_STARTUP 32 /* so far the work is at most one start-up, so this costs at most 32 */
 #define LAST_PIECE 6            /* start-ups: smaller pieces lose more than the better balance gains */
+#define HIDDEN_STARTUP 0.1      /* of a unit's time */
 #define PART 0.65
 #define PIPELINED_PART 0.25 /* nothing overlaps with the first subtask's work or the last one's data */
+
+/* Noise can hide a start-up that is small beside one unit, and subtasks of one unit would never show it. */
+static double overhead_of(const NsSizing *sizing)
+{
+    return fmax(sizing->pace->startup, HIDDEN_STARTUP * sizing->pace->per_unit) + sizing->turnaround;
+}
 
 /* Estimates are trusted only a little past the sizes that they were made from. */
 static double trusted_size(const NsSizing *sizing)
@@ -39,7 +46,7 @@ NsLimit ns_size_limit(const NsSizing *sizing)
 {
     if (!sizing->pace->largest)
         return NS_LIMIT_TRUST;
-    double overhead = sizing->pace->startup + sizing->turnaround;
+    double overhead = overhead_of(sizing);
     double economic = economic_size(sizing, overhead);
     double balanced = balanced_size(sizing, overhead);
     if (trusted_size(sizing) < fmin(economic, balanced))
@@ -52,7 +59,7 @@ uint64_t ns_size_subtask(const NsSizing *sizing, uint64_t available)
     const NsPace *pace = sizing->pace;
     if (!pace->largest)
         return 1; /* one unit shows the start-up */
-    double overhead = pace->startup + sizing->turnaround;
+    double overhead = overhead_of(sizing);
     double size =
         fmin(fmin(economic_size(sizing, overhead), balanced_size(sizing, overhead)), trusted_size(sizing));
     size = fmax(round(size), 1);

@@ -98,6 +98,18 @@ TEST(a_known_range_starts_without_probing)
         ck_assert_double_gt(length_of(&g_array_index(step->attempts, NsAttempt, i)), 4 * STARTUP);
 }
 
+TEST(a_node_that_skipped_the_probe_still_finds_a_startup_that_is_smaller_than_a_unit)
+{
+    begin_idle(A);
+    ns_planner_teach(head->planner, &(NsLesson){ 1, .level = log(3), 1e-4, .startup = 1, .spread = 1e-3 });
+    const DriverStep *step = driver_add_step(head, command(1));
+    turn();
+    NsAttempt first = g_array_index(step->attempts, NsAttempt, 0);
+    ck_assert_uint_gt(first.span.end, 1);
+    finish_at(1 + 3 * (double)first.span.end, A, first.id);
+    EXPECT_NEAR(ns_planner_estimate(head->planner, step->id, A).startup, 1, 0.05);
+}
+
 TEST(the_oldest_commands_are_forgotten)
 {
     begin_idle(A);
