@@ -18,8 +18,13 @@ static void enlist(Attempt *attempt)
 Attempt *attempt_open(Step *step, Node *node, const NsAttempt *facts, Attempt *twin)
 {
     Attempt *attempt = g_new(Attempt, 1);
-    *attempt =
-        (Attempt){ *facts, step, node, .twin = attempt, .in_step.data = attempt, .in_node.data = attempt };
+    *attempt = (Attempt){ *facts,
+                          step,
+                          node,
+                          .started = facts->assigned,
+                          .twin = attempt,
+                          .in_step.data = attempt,
+                          .in_node.data = attempt };
     g_hash_table_insert(step->planner->attempts, &attempt->facts.id, attempt);
     if (twin)
         copy_join(attempt, twin);
@@ -150,7 +155,7 @@ void attempt_drop(Attempt *attempt, double now)
 {
     if (attempt->whereabouts == AT_NODE && !recall_is_queued(attempt))
         pairing_observe_overrun(pairing_get(attempt->step, attempt->node), attempt->facts.span,
-                                now - attempt->facts.assigned);
+                                now - attempt->started);
     attempt_kill(attempt);
     attempt_close(attempt, NS_OUTCOME_SURPLUS, 0);
 }
@@ -251,7 +256,7 @@ void ns_planner_attempt_ended(NsPlanner *planner, NsNodeId node_id, NsAttemptId 
     if (!attempt)
         return;
     while (outcome == NS_OUTCOME_SUCCEEDED && attempt->twin != attempt)
-        attempt_drop(attempt->twin, attempt->facts.assigned + elapsed);
+        attempt_drop(attempt->twin, attempt->started + elapsed);
     if (!attempt->lapsed)
         attempt_close(attempt, outcome, elapsed);
     else if (outcome == NS_OUTCOME_SUCCEEDED)

@@ -144,7 +144,7 @@ static bool size_up(Attempt *attempt, double now, Race *race)
             return false;
         add_run(race, run_on(attempt->step->planner, twin->node, prospect_of(twin, now).rest, now));
     } while ((twin = twin->twin) != attempt);
-    race->urgency = expected_end(race, 0, now - attempt->facts.assigned + prospect.rest);
+    race->urgency = expected_end(race, 0, fmax(now - attempt->started, 0) + prospect.rest);
     return true;
 }
 
@@ -190,13 +190,19 @@ static bool recut_if_worthwhile(const Race *race, double idle_rate, double now)
     return true;
 }
 
-/* Units a second, on the slots that are not busy with the step. */
+/* Units a second, on the free slots that may run the step. */
 static double idle_rate_of(const Step *step)
 {
-    double busy = 0;
-    for (const GList *each = step->attempts.head; each; each = each->next)
-        busy += pairing_share(step, ((const Attempt *)each->data)->node);
-    return pairing_total_rate(step) * (1 - busy);
+    double share = 0;
+    for (GSequenceIter *at = g_sequence_get_begin_iter(step->planner->open); !g_sequence_iter_is_end(at);
+         at = g_sequence_iter_next(at)) {
+        const Node *node = g_sequence_get(at);
+        if (node->busy >= node->slots)
+            break;
+        if (pairing_may_run(step, node))
+            share += (node->slots - node->busy) * pairing_share(step, node);
+    }
+    return pairing_total_rate(step) * share;
 }
 
 static bool has_idle_node(const NsPlanner *planner)
@@ -220,6 +226,7 @@ static void review(Step *step, double now)
     g_array_sort(races, compare_races);
     if (races->len && recut_if_worthwhile(&g_array_index(races, Race, 0), idle_rate_of(step), now)) {
         dispatch_all(step->planner, now);
+        step->reviewed = step->planner->changes;
         step->next_review = now + NOTICEABLE;
         return;
     }
@@ -231,30 +238,55 @@ static void review(Step *step, double now)
 
 void copy_onto_idle_nodes(NsPlanner *planner, double now)
 {
-    if (!planner->ending.length || !g_sequence_is_empty(planner->ready))
+    /* After the head's absence, what looks overdue may only be waiting to be reported. */
+    if (!g_sequence_is_empty(planner->ready) || planner->expecting_until > 0)
         return;
-    dispatch_wake_parked(planner);
     for (guint left = MIN(planner->ending.length, STEPS_LOOKED_AT);
-         left && planner->ending.length && has_idle_node(planner); left--) {
+         left && planner->ending.length && (has_idle_node(planner) || g_hash_table_size(planner->parked));
+         left--) {
         g_queue_push_tail_link(&planner->ending, g_queue_pop_head_link(&planner->ending));
         Step *step = planner->ending.tail->data;
         uint32_t ignored = isinf(step->next_review) ? 0 : step->attempts.length / ATTEMPTS_A_CHANGE;
-        if (now >= step->next_review || planner->changes - step->reviewed > ignored)
+        if (now >= step->next_review || planner->changes - step->reviewed > ignored) {
+            dispatch_wake_parked(planner);
             review(step, now);
+        }
         planner->next_review = fmin(planner->next_review, step->next_review);
     }
 }
 
+/* The youngest, unless another is on schedule to end later: one that is overdue may be nearly done. NULL if
+ * they are not all running. */
+static Attempt *least_promising(Attempt *any, double now)
+{
+    Attempt *least = any;
+    Attempt *twin = any;
+    do {
+        if (twin->whereabouts != AT_NODE || twin->doomed)
+            return NULL;
+        least = twin->facts.id > least->facts.id ? twin : least;
+    } while ((twin = twin->twin) != any);
+    do {
+        Prospect prospect = prospect_of(twin, now);
+        if (prospect.on_schedule && prospect.rest > prospect_of(least, now).rest)
+            least = twin;
+    } while ((twin = twin->twin) != any);
+    return least;
+}
+
 bool copy_give_way(NsPlanner *planner, double now)
 {
-    Attempt *last = planner->twins.length ? planner->twins.tail->data : NULL;
-    if (!last)
+    /* Work that an idle node has declined does not lack a slot. */
+    if (g_sequence_is_empty(planner->ready) ? g_sequence_is_empty(planner->contested)
+                                            : g_hash_table_size(planner->parked) > 0)
         return false;
-    for (Attempt *twin = last->twin; twin != planner->twins.tail->data; twin = twin->twin)
-        if (prospect_of(twin, now).rest > prospect_of(last, now).rest)
-            last = twin;
-    if (!is_needed(planner, last->node) || last->twin->whereabouts == OUT_OF_REACH || last->twin->doomed)
-        return false;
-    attempt_drop(last, now);
-    return true;
+    for (guint left = MIN(planner->twins.length, STEPS_LOOKED_AT); left; left--) {
+        Attempt *least = least_promising(planner->twins.tail->data, now);
+        if (least && is_needed(planner, least->node)) {
+            attempt_drop(least, now);
+            return true;
+        }
+        g_queue_push_head_link(&planner->twins, g_queue_pop_tail_link(&planner->twins));
+    }
+    return false;
 }

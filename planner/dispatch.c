@@ -123,6 +123,7 @@ void dispatch_assign(Step *step, Node *node, NsSpan span, Attempt *twin, double 
         step_take(step, span.attempt ? &step->tried : &step->fresh, span);
     pairing_get(step, node);
     Attempt *attempt = attempt_open(step, node, &facts, twin);
+    attempt->started += prospect_wait(step, node, span);
     attempt_move(attempt, AT_NODE);
     if (!twin && (patience == ENDLESS || locality_missing(step, node, span.first)))
         recall_note(attempt);

@@ -11,6 +11,7 @@
 #define JITTER 0.005     /* seconds of any subtask that say nothing of its work */
 #define LINKS_MATTER 0.1 /* of a subtask's time, on some node */
 #define LEAST_SPREAD 1e-3
+#define MOST_SPREAD 4
 #define SPREAD_MEMORY 32 /* subtasks */
 
 static const Belief ignorance = { 0, INFINITY };
@@ -136,7 +137,7 @@ static void learn_spread(Step *step, Belief expected, Belief seen)
     double own = part * part * miss + step->spread * (1 - part);
     step->spread_count++;
     step->spread += (own - step->spread) / (double)MIN(step->spread_count + 2, SPREAD_MEMORY);
-    step->spread = fmax(step->spread, LEAST_SPREAD);
+    step->spread = CLAMP(step->spread, LEAST_SPREAD, MOST_SPREAD);
 }
 
 static void teach_node(Pairing *pairing)

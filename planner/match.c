@@ -175,9 +175,7 @@ Node *match_idle_node(const Step *step, NsSpan span, double cost, const Attempt 
         if (unit == 0)
             unit = estimate.timed || beside ? 1 : guess_length(planner, now) / time;
         if (beside)
-            time += planner->commit_time + node->round_trip +
-                    (node->bandwidth > 0 ? (double)locality_missing(step, node, span.first) / node->bandwidth
-                                         : 0);
+            time += planner->commit_time + node->round_trip + prospect_wait(step, node, span);
         double expected = with_restarts(step, node, time, unit, now);
         if (expected * MARGIN < least) {
             best = node;

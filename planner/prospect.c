@@ -19,11 +19,23 @@ double prospect_with_restarts(const NsPlanner *planner, const Node *node, double
     return expm1(fmin(hazard * seconds, 20)) / hazard;
 }
 
+double prospect_wait(const Step *step, const Node *node, NsSpan span)
+{
+    double fetching =
+        node->bandwidth > 0 ? (double)locality_missing(step, node, span.first) / node->bandwidth : 0;
+    if (node->busy < node->slots || !copy_is_allowed(step))
+        return fetching;
+    NsEstimate estimate = estimate_of(step, node);
+    uint32_t ahead = node->busy / node->slots;
+    return fmax(fetching,
+                estimate.timed ? ahead * (estimate.startup + step_cost(step, span) * estimate.per_cost) : 0);
+}
+
 Prospect prospect_of(const Attempt *attempt, double now)
 {
     NsEstimate estimate = estimate_of(attempt->step, attempt->node);
     double cost = step_cost(attempt->step, attempt->facts.span);
-    double age = fmax(now - attempt->facts.assigned, 0);
+    double age = fmax(now - attempt->started, 0);
     double expected = estimate.startup + cost * estimate.per_cost;
     /* With nothing else to go by, it is half done. */
     if (!estimate.timed)
@@ -32,5 +44,5 @@ Prospect prospect_of(const Attempt *attempt, double now)
     double rest = fmax(fabs(expected - age), fmin(doubt, 1) * age / 2);
     /* An overrun is the work's own as far as subtasks have differed, and else the node's. */
     double own = estimate.spread / (estimate.spread + estimate.variance + UNEXPLAINED);
-    return (Prospect){ rest, cost * pow((age + rest) / expected, own) };
+    return (Prospect){ rest, cost * pow((age + rest) / expected, own), age < expected };
 }

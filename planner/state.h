@@ -123,6 +123,7 @@ typedef struct Attempt {
     bool doomed; /* its node is to kill it */
     bool lapsed;
     double stranded; /* as in an action */
+    double started;  /* as far as could be foreseen */
     NsTraffic traffic;
     struct Attempt *twin; /* the next in the ring of open attempts on its units; itself if alone */
     uint32_t copies;      /* made of it so far */
@@ -209,8 +210,10 @@ void lessons_learn_node(NsPlanner *planner, Node *node, Belief level);
 typedef struct {
     double rest; /* seconds, if its node lasts */
     double cost; /* of all its work, as that looks by now, for the estimates of other nodes */
+    bool on_schedule;
 } Prospect;
 
+double prospect_wait(const Step *step, const Node *node, NsSpan span); /* until it would start, in seconds */
 Prospect prospect_of(const Attempt *attempt, double now);
 double prospect_hazard(const NsPlanner *planner, const Node *node, double now, double horizon);
 double prospect_with_restarts(const NsPlanner *planner, const Node *node, double now, double seconds);

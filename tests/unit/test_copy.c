@@ -86,7 +86,7 @@ TEST(twins_are_twins_after_a_restart)
     THEN("kill #2, #2 surplus, #3 succeeded, step done");
 }
 
-TEST(a_subtask_is_copied_once_it_is_overdue_and_not_before)
+static void begin_with_overdue_copy(void)
 {
     begin_idle(C);
     teach_speed(A, 1);
@@ -100,8 +100,29 @@ TEST(a_subtask_is_copied_once_it_is_overdue_and_not_before)
     for (turn(); !*decided; decided = turn())
         pass_lease();
     ck_assert_str_eq(decided, "#4 A runs 2");
+}
+
+TEST(a_subtask_is_copied_once_it_is_overdue_and_not_before)
+{
+    begin_with_overdue_copy();
     ck_assert_double_gt(head->now, 200);
     ck_assert_double_lt(head->now, 400);
+}
+
+TEST(an_overdue_original_outlasts_its_copy)
+{
+    begin_with_overdue_copy();
+    head->now += 1000;
+    driver_add_step(head, array(5));
+    THEN("#5 B runs 0, kill #4, #4 surplus, #6 A runs 1");
+}
+
+TEST(a_result_that_is_on_its_way_never_gives_way)
+{
+    begin_with_copy();
+    ns_planner_attempt_returning(head->planner, B, 2);
+    driver_add_step(head, array(3));
+    THEN("#4 B runs 0");
 }
 
 TEST(a_subtask_on_a_shaky_node_is_insured)
