@@ -43,6 +43,8 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_schema.c \
 	tests/unit/test_sheet.c \
 	tests/unit/test_shell.c \
+	tests/unit/test_sim.c \
+	tests/unit/test_sim_links.c \
 	tests/unit/test_sizing.c \
 	tests/unit/test_sort.c \
 	tests/unit/test_spans.c \
