@@ -105,8 +105,6 @@ static double draw_duration(const SimAttempt *attempt)
     const NsSimJob *job = sim->work.job;
     NsSpan span = attempt->facts.span;
     double work = sim_work_of(&sim->work, span.first, span.end);
-    if (job->handicaps)
-        work *= job->handicaps[span.first * sim->scenario->node_count + machine->id - 1];
     double startup = job->startup + machine->truth->startup;
     NsChance chance = ns_chance_new(sim->scenario->seed, NS_CHANCE_NOISE, attempt->facts.id);
     return (startup + sim_work_time(machine->truth, sim_age(sim) + startup, work)) *

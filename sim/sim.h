@@ -18,9 +18,6 @@ typedef struct {
      * of the range. */
     const double *weights;
     size_t weight_count;
-    /* Or NULL. For each unit a row, with the factor by which it takes longer on each node; none is below 1.
-     */
-    const double *handicaps;
     double startup; /* of each attempt, whatever the node's speed */
     double noise;   /* the standard deviation of the logarithm of an attempt's time */
     /* Sandboxed jobs only. With `input`, there are at most NS_MAX_UNIT_BUNDLES units. */
