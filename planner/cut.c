@@ -6,7 +6,6 @@
 /* Until a node has shown its own pace, it is trusted with the size that would take this many start-ups if the
  * estimate is exact, and with less as that grows doubtful. */
 #define FIRST_PIECE 16
-#define GROWTH 8
 #define SLACK 1.25 /* times its share that a node may hold, since its computing overlaps with its link */
 
 NsPace cut_pace(const Step *step, const Node *node)
@@ -19,7 +18,8 @@ NsPace cut_pace(const Step *step, const Node *node)
     double size = FIRST_PIECE * (estimate.startup + step->planner->commit_time) / estimate.per_cost *
                   exp(-sqrt(estimate.variance));
     return (NsPace){ estimate.startup, estimate.per_cost, .settled = true, .smallest = 1,
-                     .largest = MAX(pace.largest, (uint64_t)CLAMP(size / GROWTH, 1, (double)NS_MAX_UNITS)) };
+                     .largest =
+                         MAX(pace.largest, (uint64_t)CLAMP(size / NS_GROWTH, 1, (double)NS_MAX_UNITS)) };
 }
 
 NsSizing cut_sizing(const Step *step, const Node *node, const NsPace *pace, double now)
@@ -62,10 +62,10 @@ uint64_t cut_size(Step *step, Node *node, uint64_t available, double now)
     NsPace pace = cut_pace(step, node);
     NsSizing sizing = cut_sizing(step, node, &pace, now);
     uint64_t size = ns_size_subtask(&sizing, available);
-    double backlog = backlog_of(step, node);
     /* A named policy's subtask holds its slot until the result is back, as the model of its time says. */
     if (step->policy)
         return node->busy + node->returning < node->slots ? policy_size(step, node, available, size, now) : 0;
+    double backlog = backlog_of(step, node);
     return backlog > 0 && backlog + (double)size > SLACK * sizing.share * (backlog + (double)sizing.waiting)
                ? 0
                : size;

@@ -105,6 +105,11 @@ NsEstimate estimate_of(const Step *step, const Node *node)
     return estimate;
 }
 
+double estimate_time(NsEstimate estimate, double cost)
+{
+    return estimate.startup + cost * estimate.per_cost;
+}
+
 void estimate_sample_links(Step *step)
 {
     const NsPlanner *planner = step->planner;

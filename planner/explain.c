@@ -124,7 +124,7 @@ static void size_subtask(const Step *step, const Node *node, double mean_cost, d
         size_range(step, node, now, plan);
     }
     if (plan->size && plan->estimate.timed)
-        plan->duration = plan->estimate.startup + (double)plan->size * mean_cost * plan->estimate.per_cost;
+        plan->duration = estimate_time(plan->estimate, (double)plan->size * mean_cost);
 }
 
 static void forecast(const NsPlanner *planner, const Node *node, const NsPlan *whole, double now,

@@ -15,11 +15,6 @@
 #define LONGEST_TRIAL 0.25
 #define MARGIN 1.05
 
-static double time_for(NsEstimate estimate, double cost)
-{
-    return estimate.startup + cost * estimate.per_cost;
-}
-
 /* For how long each of the node's slots is busy yet, in the units of the step's estimates. */
 static double time_until_free(const Step *step, const Node *node, NsEstimate estimate, double now)
 {
@@ -31,7 +26,7 @@ static double time_until_free(const Step *step, const Node *node, NsEstimate est
         if (estimate.timed)
             busy += attempt->whereabouts == AT_NODE ? prospect_of(attempt, now).rest : 0;
         else if (attempt->step == step)
-            busy += time_for(estimate, step_cost(step, attempt->facts.span));
+            busy += estimate_time(estimate, step_cost(step, attempt->facts.span));
     }
     return looked ? busy / looked * node->busy / node->slots : 0;
 }
@@ -82,7 +77,7 @@ static const Survey *survey_pool(Step *step, double longest, double now)
         rate += node->slots / estimate.per_cost;
         running += wait * node->slots / estimate.per_cost;
         slots += node->slots;
-        survey->soonest = fmin(survey->soonest, wait + time_for(estimate, longest));
+        survey->soonest = fmin(survey->soonest, wait + estimate_time(estimate, longest));
         nodes[count++] = node;
     }
     if (!count)
@@ -92,7 +87,7 @@ static const Survey *survey_pool(Step *step, double longest, double now)
     if (!timed)
         survey->unit = guess_length(planner, now) / survey->left;
     for (size_t i = 0; i < count; i++) {
-        double time = time_for(estimate_of(step, nodes[i]), longest);
+        double time = estimate_time(estimate_of(step, nodes[i]), longest);
         if (time < survey->best)
             survey->best = fmin(survey->best, with_restarts(step, nodes[i], time, survey->unit, now));
     }
@@ -112,7 +107,7 @@ static double reach_of(const Step *step, const Node *node, NsEstimate estimate, 
 /* Where a copy can overtake it later, nothing is lost by starting. */
 static bool should_wait(Step *step, NsEstimate estimate, double cost, const Survey *survey, double now)
 {
-    double here = time_for(estimate, cost) * exp(-2 * sqrt(estimate.variance));
+    double here = estimate_time(estimate, cost) * exp(-2 * sqrt(estimate.variance));
     double elsewhere = fmax(survey->left, survey->soonest);
     if (!estimate.timed || copy_is_allowed(step) || here < elsewhere * MARGIN + WORTH_WAITING)
         return false;
@@ -146,7 +141,7 @@ bool match_unit(Step *step, const Node *node, double now, uint64_t *unit)
         longest < own_part / LONGEST_TRIAL)
         return true;
     *unit = costliest;
-    if (with_restarts(step, node, time_for(estimate, longest), survey->unit, now) <=
+    if (with_restarts(step, node, estimate_time(estimate, longest), survey->unit, now) <=
         AMONG_THE_BEST * survey->best)
         return true;
     double reach = reach_of(step, node, estimate, fmax(survey->left, survey->best), survey->unit, now);
@@ -171,7 +166,7 @@ Node *match_idle_node(const Step *step, NsSpan span, double cost, const Attempt 
             (beside && !copy_suits(beside, node)))
             continue;
         NsEstimate estimate = estimate_of(step, node);
-        double time = time_for(estimate, cost);
+        double time = estimate_time(estimate, cost);
         if (unit == 0)
             unit = estimate.timed || beside ? 1 : guess_length(planner, now) / time;
         if (beside)

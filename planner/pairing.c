@@ -111,7 +111,7 @@ void pairing_observe_overrun(Pairing *pairing, NsSpan span, double seconds)
 {
     NsEstimate estimate = estimate_of(pairing->step, pairing->node);
     double cost = step_cost(pairing->step, span);
-    if (estimate.timed && seconds > OVERRUN * (estimate.startup + cost * estimate.per_cost))
+    if (estimate.timed && seconds > OVERRUN * estimate_time(estimate, cost))
         time_subtask(pairing, span, seconds, 0, (uint64_t)(cost * pairing->step->bytes_per_cost));
 }
 

@@ -27,8 +27,7 @@ double prospect_wait(const Step *step, const Node *node, NsSpan span)
         return fetching;
     NsEstimate estimate = estimate_of(step, node);
     uint32_t ahead = node->busy / node->slots;
-    return fmax(fetching,
-                estimate.timed ? ahead * (estimate.startup + step_cost(step, span) * estimate.per_cost) : 0);
+    return fmax(fetching, estimate.timed ? ahead * estimate_time(estimate, step_cost(step, span)) : 0);
 }
 
 Prospect prospect_of(const Attempt *attempt, double now)
@@ -36,7 +35,7 @@ Prospect prospect_of(const Attempt *attempt, double now)
     NsEstimate estimate = estimate_of(attempt->step, attempt->node);
     double cost = step_cost(attempt->step, attempt->facts.span);
     double age = fmax(now - attempt->started, 0);
-    double expected = estimate.startup + cost * estimate.per_cost;
+    double expected = estimate_time(estimate, cost);
     /* With nothing else to go by, it is half done. */
     if (!estimate.timed)
         return (Prospect){ age, 2 * age / estimate.per_cost };

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#define GROWTH 8
 #define GROWTH_UNDER_STARTUP 32 /* so far the work is at most one start-up, so this costs at most 32 */
 #define LAST_PIECE 6            /* start-ups: smaller pieces lose more than the better balance gains */
 #define HIDDEN_STARTUP 0.1      /* of a unit's time */
@@ -20,7 +19,7 @@ static double trusted_size(const NsSizing *sizing)
 {
     const NsPace *pace = sizing->pace;
     if (pace->settled || pace->largest == pace->smallest)
-        return (double)pace->largest * GROWTH;
+        return (double)pace->largest * NS_GROWTH;
     return fmax((double)pace->largest * GROWTH_UNDER_STARTUP, (double)sizing->proven / GROWTH_UNDER_STARTUP);
 }
 

@@ -1,7 +1,10 @@
-/* How many units of a range to hand to one slot. docs/architecture.md gives the reasoning. */
+/* How many units of a range to hand to one slot. docs/sizing.md gives the reasoning. */
 #pragma once
 
 #include "planner/pace.h"
+
+/* A node is trusted with this many times the largest subtask that it has finished. */
+#define NS_GROWTH 8
 
 typedef struct {
     const NsPace *pace;

@@ -197,6 +197,7 @@ uint64_t locality_best_unit(const Step *step,
 void estimate_begin(Step *step);
 Belief estimate_node_level(const Step *step, const Node *node);
 NsEstimate estimate_of(const Step *step, const Node *node);
+double estimate_time(NsEstimate estimate, double cost);
 void estimate_observe(Pairing *pairing, double cost, double seconds, uint64_t bytes);
 void estimate_sample_links(Step *step); /* before a decision that rests on shares */
 void estimate_conclude(Step *step);
