@@ -29,7 +29,7 @@ bin_nsctl_LDADD = libnsctl.a liblogger.a libcommon.a \
 
 bin_nsctl_offline_SOURCES = nsctl/offline.c
 bin_nsctl_offline_LDADD = libnsctl.a libsim.a libplanner.a libreport.a libanalyzer.a liblogger.a libcommon.a \
-	$(GSL_LIBS) $(CSV_LIBS) $(SMARTCOLS_LIBS) $(OPENSSL_LIBS) $(JSON_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
+	$(GSL_LIBS) $(IGRAPH_LIBS) $(EXPAT_LIBS) $(CSV_LIBS) $(SMARTCOLS_LIBS) $(OPENSSL_LIBS) $(JSON_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
 
 bin_nsplannerd_SOURCES = daemon/main.c
 bin_nsplannerd_LDADD = libdaemon.a libplanner.a libanalyzer.a liblogger.a libcommon.a \
@@ -51,9 +51,9 @@ bench_spawn_SOURCES = bench/spawn.c
 examples_primes_SOURCES = examples/primes.c
 
 EXTRA_DIST = \
-	bench/churn bench/policies bench/run bench/weibull.R \
 	bench/cases/analyze.py bench/cases/dispatch.py bench/cases/large_input.py bench/cases/latency.py \
-	bench/cases/sandbox.py bench/cases/small_inputs.py \
+	bench/cases/sandbox.py bench/cases/small_inputs.py bench/churn bench/policies bench/run \
+	bench/weibull.R \
 	scripts/check scripts/check-data scripts/common.sh scripts/lint scripts/packages.txt \
 	scripts/quickstart scripts/setup
 

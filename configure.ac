@@ -17,6 +17,8 @@ PKG_CHECK_MODULES([JSON], [json-c >= 0.16])
 PKG_CHECK_MODULES([SMARTCOLS], [smartcols])
 PKG_CHECK_MODULES([ZSTD], [libzstd])
 PKG_CHECK_MODULES([GSL], [gsl >= 2.7])
+PKG_CHECK_MODULES([IGRAPH], [igraph >= 0.10])
+PKG_CHECK_MODULES([EXPAT], [expat >= 2.5])
 AC_CHECK_LIB([csv], [csv_parse], [AC_SUBST([CSV_LIBS], [-lcsv])], [AC_MSG_ERROR([libcsv is missing])])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [], [AC_MSG_WARN([Check is missing, so `make check` will not build])])
 
@@ -24,7 +26,7 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as er
 AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
 
 dnl Warnings in other people's headers are not ours to mend.
-LIBRARY_CFLAGS=`echo " $GLIB_CFLAGS $EVENT_CFLAGS $OPENSSL_CFLAGS $SQLITE_CFLAGS $JSON_CFLAGS $SMARTCOLS_CFLAGS $ZSTD_CFLAGS $GSL_CFLAGS" |
+LIBRARY_CFLAGS=`echo " $GLIB_CFLAGS $EVENT_CFLAGS $OPENSSL_CFLAGS $SQLITE_CFLAGS $JSON_CFLAGS $SMARTCOLS_CFLAGS $ZSTD_CFLAGS $GSL_CFLAGS $IGRAPH_CFLAGS $EXPAT_CFLAGS" |
     sed 's/ -I/ -isystem /g'`
 AC_SUBST([LIBRARY_CFLAGS])
 

@@ -37,7 +37,6 @@ libnsctl_a_SOURCES = \
 	nsctl/history_options.c nsctl/history_options.h \
 	nsctl/lines.c nsctl/lines.h \
 	nsctl/numbers.c nsctl/numbers.h \
-	nsctl/offline.c \
 	nsctl/plan_request.c nsctl/plan_request.h \
 	nsctl/pool.c nsctl/pool.h \
 	nsctl/program.c nsctl/program.h \

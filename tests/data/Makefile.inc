@@ -1,9 +1,10 @@
 EXTRA_DIST += \
 	tests/data/case.py \
 	tests/data/check_csv.py \
-	tests/data/check_estimates.py tests/data/estimates.R \
+	tests/data/check_estimates.py \
 	tests/data/check_forecast.py \
-	tests/data/check_logs.py
+	tests/data/check_logs.py \
+	tests/data/estimates.R
 
 noinst_PROGRAMS += tests/data/backtest
 tests_data_backtest_SOURCES = tests/data/backtest.c

@@ -3,7 +3,6 @@ EXTRA_DIST += \
 	examples/povray/bodies.inc \
 	examples/povray/orbit.pov \
 	examples/povray/render \
-	tests/system/run \
 	tests/system/harness/__init__.py \
 	tests/system/harness/case.py \
 	tests/system/harness/link.py \
@@ -13,6 +12,7 @@ EXTRA_DIST += \
 	tests/system/harness/scratch.py \
 	tests/system/harness/tasks.py \
 	tests/system/harness/terminal.py \
+	tests/system/run \
 	tests/system/test_analyze.py \
 	tests/system/test_arguments.py \
 	tests/system/test_commands.py \
@@ -27,8 +27,8 @@ EXTRA_DIST += \
 	tests/system/test_node_loss.py \
 	tests/system/test_output.py \
 	tests/system/test_own_pool.py \
-	tests/system/test_policies.py \
 	tests/system/test_plan.py \
+	tests/system/test_policies.py \
 	tests/system/test_povray.py \
 	tests/system/test_sandbox_edges.py \
 	tests/system/test_sandbox_inputs.py \

@@ -34,9 +34,9 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_pace.c \
 	tests/unit/test_placeholders.c \
 	tests/unit/test_planner.c \
+	tests/unit/test_policy.c \
 	tests/unit/test_predict.c \
 	tests/unit/test_publisher.c \
-	tests/unit/test_policy.c \
 	tests/unit/test_quantity.c \
 	tests/unit/test_quote.c \
 	tests/unit/test_report.c \
@@ -56,5 +56,5 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_wire.c
 tests_unit_run_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
 tests_unit_run_LDADD = libnsctl.a libdaemon.a libsim.a libplanner.a libreport.a libanalyzer.a liblogger.a libcommon.a \
-	$(CHECK_LIBS) $(GSL_LIBS) $(SMARTCOLS_LIBS) $(JSON_LIBS) \
+	$(CHECK_LIBS) $(GSL_LIBS) $(IGRAPH_LIBS) $(EXPAT_LIBS) $(SMARTCOLS_LIBS) $(JSON_LIBS) \
 	$(CSV_LIBS) $(SQLITE_LIBS) $(OPENSSL_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
