@@ -24,4 +24,5 @@ libplanner_a_SOURCES = \
 	planner/spans.c planner/spans.h \
 	planner/state.h \
 	planner/step.c \
-	planner/timeline.c
+	planner/timeline.c \
+	planner/graph/graph.h
