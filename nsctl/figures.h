@@ -1,4 +1,4 @@
-/* A CSV table of numbers under known headings, as a spreadsheet saves it. */
+/* A CSV table of numbers, as a spreadsheet saves it. */
 #pragma once
 
 #include "common/error.h"
@@ -9,13 +9,18 @@ typedef struct {
 } NsFigureColumn;
 
 typedef struct {
-    GPtrArray *names; /* each row's cell under `node`, or "" */
+    GPtrArray *names; /* of nodes; no two are the same, unless they are "" */
     GArray *values;   /* double: row by row, in the order of the columns */
 } NsFigures;
 
 void ns_figures_clear(NsFigures *figures);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NsFigures, ns_figures_clear)
 
-/* The header is the first row that names the first column. There is at least one row below it. */
+/* The header is the first row that names the first column. There is at least one row below it, and each has
+ * a name: its cell under `node`. */
 bool ns_figures_read(const char *path, const NsFigureColumn *columns, size_t count, NsFigures *figures,
                      GError **error);
+
+/* The header has the names, and stands above the first row of numbers. Each cell needs a number from 0. A
+ * first column of labels, under `task` or under nothing, is left out. */
+bool ns_figures_read_matrix(const char *path, NsFigures *figures, GError **error);

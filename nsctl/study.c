@@ -18,6 +18,7 @@
 
 static struct {
     char *platform, *size, *tasks, *units, *work, *length, *startup, *input, *output, *uneven, *noise;
+    char *common, *head_bandwidth, *slow, *slowdown, *slow_after;
     char *outages, *start, *mtbf, *mttr, *silence;
     gboolean in_place, fit, cold;
 } given;
@@ -26,6 +27,11 @@ const GOptionEntry ns_study_options[] = {
     NS_OPTION_TEXT("platform", &given.platform, "FILE",
                    "The nodes, as CSV: node,speed,bandwidth,latency,cpus"),
     NS_OPTION_TEXT("pool", &given.size, "N", "Draw this many unequal nodes instead (default: 20)"),
+    NS_OPTION_TEXT("head-bandwidth", &given.head_bandwidth, "SIZE", "What the head's link carries a second"),
+    NS_OPTION_TEXT("slow", &given.slow, "N", "The first N nodes slow down during the job"),
+    NS_OPTION_TEXT("slowdown", &given.slowdown, "N", "They become this many times slower (default: 4)"),
+    NS_OPTION_TEXT("slow-after", &given.slow_after, "DURATION",
+                   "From this long after its start (default: 0s)"),
     NS_OPTION_TEXT("tasks", &given.tasks, "FILE", "A job of one subtask a row, as CSV: work,cost"),
     NS_OPTION_TEXT("units", &given.units, "N", "A range of this many units instead (default: 1,000 a node)"),
     NS_OPTION_TEXT("work", &given.work, "N", "A unit's work, in what a node's speed counts a second"),
@@ -35,6 +41,7 @@ const GOptionEntry ns_study_options[] = {
     NS_OPTION_TEXT("startup", &given.startup, "DURATION", "What each attempt takes to start (default: 1s)"),
     NS_OPTION_TEXT("input", &given.input, "SIZE", "What each unit fetches"),
     NS_OPTION_TEXT("output", &given.output, "SIZE", "What each unit returns"),
+    NS_OPTION_TEXT("common", &given.common, "SIZE", "An input that each node fetches once"),
     NS_OPTION_FLAG("in-place", &given.in_place, "The job is not sandboxed"),
     NS_OPTION_TEXT("outages", &given.outages, "FILE",
                    "Replay this log, which may be any that `analyze` reads"),
@@ -89,7 +96,9 @@ static bool check_choices(GError **error)
            refuse_if(given.mttr && !given.mtbf, "--mttr needs --mtbf", error) &&
            refuse_if(!given.outages && (given.fit || given.start || ns_history_option_given()),
                      "--fit, --start and the options for reading a log need --outages", error) &&
-           refuse_if(given.in_place && (given.input || given.output),
+           refuse_if(!given.slow && (given.slowdown || given.slow_after),
+                     "--slowdown and --slow-after need --slow", error) &&
+           refuse_if(given.in_place && (given.input || given.output || given.common),
                      "a job that runs --in-place moves no data", error);
 }
 
@@ -119,6 +128,27 @@ static bool read_pool(NsStudy *study, GError **error)
                                 : (const double[]){ 1, 0, 0, 1 };
         study->nodes[i] = (NsSimNode){ g_ptr_array_index(study->platform.names, i),
                                        (uint32_t)CLAMP(row[3], 1, NS_MAX_CPUS), row[0], row[1], row[2] };
+    }
+    return true;
+}
+
+static bool read_changes(NsStudy *study, GError **error)
+{
+    uint64_t slow = 0;
+    uint64_t bandwidth = 0;
+    double slowdown = 4;
+    double after = 0;
+    if ((given.slow && !ns_parse_count("--slow", given.slow, 1, study->scenario.node_count, &slow, error)) ||
+        (given.head_bandwidth &&
+         !ns_parse_size("--head-bandwidth", given.head_bandwidth, &bandwidth, error)) ||
+        !read_number("--slowdown", given.slowdown, &slowdown, error) ||
+        !refuse_if(slowdown < 1 || slowdown > 1e6, "--slowdown: it is from 1 to 1,000,000", error) ||
+        !read_duration("--slow-after", given.slow_after, &after, error))
+        return false;
+    study->scenario.head_bandwidth = (double)bandwidth;
+    for (uint64_t i = 0; i < slow; i++) {
+        study->nodes[i].slowdown = slowdown;
+        study->nodes[i].slows_at = after;
     }
     return true;
 }
@@ -161,6 +191,7 @@ static bool read_job(NsStudy *study, GError **error)
            read_duration("--startup", given.startup, &job->startup, error) &&
            (!given.input || ns_parse_size("--input", given.input, &job->input, error)) &&
            (!given.output || ns_parse_size("--output", given.output, &job->output, error)) &&
+           (!given.common || ns_parse_size("--common", given.common, &job->common, error)) &&
            (!given.tasks || read_tasks(study, error)) &&
            refuse_if(study->length <= 0, "--length: it must be above 0", error) &&
            refuse_if(study->uneven > 3 || job->noise > 3, "--uneven and --noise are at most 3", error) &&
@@ -217,8 +248,8 @@ NsStudy *ns_study_read(GError **error)
         .first = INFINITY,
         .start = NAN
     };
-    bool read = check_choices(error) && read_pool(study, error) && read_job(study, error) &&
-                read_outages(study, error);
+    bool read = check_choices(error) && read_pool(study, error) && read_changes(study, error) &&
+                read_job(study, error) && read_outages(study, error);
     return read ? g_steal_pointer(&study) : NULL;
 }
 

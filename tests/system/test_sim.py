@@ -22,12 +22,20 @@ class Sim(SystemTest):
         clean = self.on("node,speed,cpus\na,1.5,2\nb,7,\n", "--units", 10000, "--work", 1)
         self.assertAlmostEqual(clean["bound"], 1000)
         self.assertTrue(1000 <= clean["makespan"] < 1005, clean)
-        saved = "\ufeffOur lab\r\n\r\nNode;Speed ;CPUs\r\na;1,5;2\r\n;;\r\nb;7;\r\n"
+        saved = "\ufeffOur lab\r\n\r\nNode;Speed ;CPUs\r\na;1,5;2\r\n;;\r\n# the new one\r\nb;7;\r\n"
         self.assertEqual(self.on(saved, "--units", 10000, "--work", 1), clean)
 
     def test_a_link_limits_a_job_that_moves_data(self):
         result = self.on("node,speed,bandwidth\na,1e6,1e6\n", "--units", 100, "--work", 1, "--input", "1MB", "--cold")
         self.assertAlmostEqual(result["makespan"], 100, delta=1)
+
+    def test_the_link_of_the_head_limits_a_common_input(self):
+        options = "--units", 2, "--work", 10, "--common", "50MB", "--head-bandwidth", "1MB", "--policy", "uniform"
+        self.assertAlmostEqual(self.on("node,speed\na,1\nb,1\n", *options)["makespan"], 110, delta=1)
+
+    def test_a_node_slows_down(self):
+        options = "--units", 1, "--work", 100, "--slow", 1, "--slowdown", 3, "--slow-after", "40s"
+        self.assertAlmostEqual(self.on("node,speed\na,1\n", *options)["makespan"], 220, delta=1)
 
     def test_an_outage_of_the_log_loses_the_work_and_delays_the_job(self):
         self.write("tasks.csv", "work\n100\n")
@@ -65,7 +73,9 @@ class Sim(SystemTest):
         self.assertEqual(sum(text.startswith("units") for text in chart.itertext()), result["attempts"])
 
     def test_bad_input_is_refused_with_its_place(self):
-        for platform, cause in [("node,speed\na,1\nb,fast\n", "line 3"), ("node\na\n", "speed"), ("speed\n", "no row")]:
+        platforms = [("node,speed\na,1\nb,fast\n", "line 3"), ("node\na\n", "speed"), ("speed\n", "no row"),
+                     ("node,speed\na,1\na,2\n", "two nodes"), ("node,speed\na,1\nTotal,1\n", "totals")]
+        for platform, cause in platforms:
             self.write("platform.csv", platform)
             self.assertIn(cause, self.nsctl("sim", "--platform", "platform.csv", status=2).err)
         for options in ["--policy", "best"], ["--fit"], ["--mttr", "1h"], ["--blind", "luck"], ["--work", "0"]:
