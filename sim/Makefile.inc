@@ -9,6 +9,7 @@ libsim_a_SOURCES = \
 	sim/life.c sim/life.h \
 	sim/links.c sim/links.h \
 	sim/machine.c \
+	sim/mesh.c sim/mesh.h \
 	sim/miniature.c sim/miniature.h \
 	sim/node.h \
 	sim/predict.c sim/predict.h \

@@ -35,7 +35,7 @@ void sim_heap_clear(SimHeap *heap)
 void sim_heap_put(SimHeap *heap, SimEntry *entry, double key)
 {
     if (!entry->place && heap->count + 1 >= heap->room) {
-        heap->room = 2 * heap->room + 64;
+        heap->room = 2 * heap->room + 4;
         heap->entries = g_renew(SimEntry *, heap->entries, heap->room);
     }
     entry->key = key;

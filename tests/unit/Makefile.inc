@@ -45,6 +45,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_shell.c \
 	tests/unit/test_sim.c \
 	tests/unit/test_sim_links.c \
+	tests/unit/test_sim_mesh.c \
 	tests/unit/test_sizing.c \
 	tests/unit/test_sort.c \
 	tests/unit/test_spans.c \
