@@ -83,7 +83,7 @@ static void take_failure(Attempt *attempt)
         step_put_back(step, span);
         return;
     }
-    if (!step->spec->once && step_is_sized(step) && units_of(attempt) > 1) {
+    if (!step->spec->once && ns_step_is_sized(step->spec) && units_of(attempt) > 1) {
         uint64_t middle = span.first + units_of(attempt) / 2;
         put_back_piece(step, span, span.first, middle);
         put_back_piece(step, span, middle, span.end);

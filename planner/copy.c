@@ -28,6 +28,7 @@ typedef struct {
     Run runs[MOST_TWINS]; /* soonest first */
     size_t count;
     double cost;
+    double whole; /* seconds that the original takes */
     double urgency;
 } Race;
 
@@ -136,15 +137,17 @@ static double expected_end(const Race *race, double floor, double again)
 static bool size_up(Attempt *attempt, double now, Race *race)
 {
     Prospect prospect = prospect_of(attempt, now);
-    *race = (Race){ attempt, .cost = prospect.cost };
+    *race =
+        (Race){ attempt, .cost = prospect.cost, .whole = fmax(now - attempt->started, 0) + prospect.rest };
     const Attempt *twin = attempt;
     do {
         if (twin->whereabouts != AT_NODE || twin->doomed || recall_is_queued(twin) ||
             twin->copies >= MOST_COPIES || race->count == MOST_TWINS - 1)
             return false;
-        add_run(race, run_on(attempt->step->planner, twin->node, prospect_of(twin, now).rest, now));
+        add_run(race, run_on(attempt->step->planner, twin->node,
+                             twin == attempt ? prospect.rest : prospect_of(twin, now).rest, now));
     } while ((twin = twin->twin) != attempt);
-    race->urgency = expected_end(race, 0, fmax(now - attempt->started, 0) + prospect.rest);
+    race->urgency = expected_end(race, 0, race->whole);
     return true;
 }
 
@@ -160,6 +163,9 @@ static void copy_if_worthwhile(Race *race, double left, double now)
 {
     Attempt *attempt = race->attempt;
     Step *step = attempt->step;
+    double least = fmax(LEAST_GAIN * (now - step->began + left), NOTICEABLE);
+    if (expected_end(race, CRITICAL * left, race->whole) - CRITICAL * left <= least)
+        return;
     double seconds = 0;
     Node *node = match_idle_node(step, attempt->facts.span, race->cost, attempt, now, &seconds);
     if (!node)
@@ -167,8 +173,7 @@ static void copy_if_worthwhile(Race *race, double left, double now)
     double gain = expected_end(race, CRITICAL * left, seconds);
     add_run(race, run_on(step->planner, node, seconds, now));
     gain -= expected_end(race, CRITICAL * left, seconds);
-    double least = fmax(LEAST_GAIN * (now - step->began + left), fmax(LEAST_YIELD * seconds, NOTICEABLE));
-    if (gain > least)
+    if (gain > fmax(least, LEAST_YIELD * seconds))
         dispatch_assign(step, node, attempt->facts.span, attempt, 0, now);
 }
 
@@ -177,7 +182,7 @@ static bool recut_if_worthwhile(const Race *race, double idle_rate, double now)
 {
     Attempt *attempt = race->attempt;
     Step *step = attempt->step;
-    if (!step_is_sized(step) || attempt->facts.span.end - attempt->facts.span.first < RECUT_UNITS ||
+    if (!ns_step_is_sized(step->spec) || attempt->facts.span.end - attempt->facts.span.first < RECUT_UNITS ||
         !(idle_rate > 0) || step->recuts > RECUTS_A_SLOT * step->planner->slots)
         return false;
     double redo = RECUT_STARTUPS * (step->startup + step->planner->commit_time) + race->cost / idle_rate;
@@ -190,12 +195,13 @@ static bool recut_if_worthwhile(const Race *race, double idle_rate, double now)
     return true;
 }
 
-/* Units a second, on the free slots that may run the step. */
+/* Units a second, on the free slots of the first few nodes that may run the step. */
 static double idle_rate_of(const Step *step)
 {
     double share = 0;
-    for (GSequenceIter *at = g_sequence_get_begin_iter(step->planner->open); !g_sequence_iter_is_end(at);
-         at = g_sequence_iter_next(at)) {
+    GSequenceIter *at = g_sequence_get_begin_iter(step->planner->open);
+    for (int looked = 0; looked < SURVEYED && !g_sequence_iter_is_end(at);
+         looked++, at = g_sequence_iter_next(at)) {
         const Node *node = g_sequence_get(at);
         if (node->busy >= node->slots)
             break;
@@ -224,13 +230,12 @@ static void review(Step *step, double now)
         left = fmax(left, race.runs[0].rest);
     }
     g_array_sort(races, compare_races);
-    if (races->len && recut_if_worthwhile(&g_array_index(races, Race, 0), idle_rate_of(step), now)) {
+    guint recut = 0;
+    for (; recut < races->len && !step_waiting(step) &&
+           recut_if_worthwhile(&g_array_index(races, Race, recut), idle_rate_of(step), now);
+         recut++)
         dispatch_all(step->planner, now);
-        step->reviewed = step->planner->changes;
-        step->next_review = now + NOTICEABLE;
-        return;
-    }
-    for (guint i = 0; i < races->len && has_idle_node(step->planner); i++)
+    for (guint i = 0; !recut && i < races->len && has_idle_node(step->planner); i++)
         copy_if_worthwhile(&g_array_index(races, Race, i), left, now);
     step->reviewed = step->planner->changes;
     step->next_review = races->len ? now + fmax(left / REVIEWS, NOTICEABLE) : INFINITY;

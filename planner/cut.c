@@ -52,21 +52,30 @@ static double backlog_of(const Step *step, const Node *node)
     return units / node->slots;
 }
 
+uint64_t cut_auto_size(const Step *step, const Node *node, uint64_t available, double now)
+{
+    NsPace pace = cut_pace(step, node);
+    NsSizing sizing = cut_sizing(step, node, &pace, now);
+    return ns_size_subtask(&sizing, available);
+}
+
+static bool is_link_behind(const Step *step, const Node *node, uint64_t size)
+{
+    double backlog = backlog_of(step, node);
+    return backlog > 0 && backlog + (double)size >
+                              SLACK * pairing_share(step, node) * (backlog + (double)step_waiting(step));
+}
+
 uint64_t cut_size(Step *step, Node *node, uint64_t available, double now)
 {
-    if (!step_is_sized(step))
+    if (!ns_step_is_sized(step->spec))
         return CLAMP(step->spec->block, 1, available);
     if (step->has_unit_paths)
         available = MIN(available, NS_MAX_UNITS_WITH_PATHS);
     pairing_get(step, node);
-    NsPace pace = cut_pace(step, node);
-    NsSizing sizing = cut_sizing(step, node, &pace, now);
-    uint64_t size = ns_size_subtask(&sizing, available);
     /* A named policy's subtask holds its slot until the result is back, as the model of its time says. */
     if (step->policy)
-        return node->busy + node->returning < node->slots ? policy_size(step, node, available, size, now) : 0;
-    double backlog = backlog_of(step, node);
-    return backlog > 0 && backlog + (double)size > SLACK * sizing.share * (backlog + (double)sizing.waiting)
-               ? 0
-               : size;
+        return node->busy + node->returning < node->slots ? policy_size(step, node, available, now) : 0;
+    uint64_t size = cut_auto_size(step, node, available, now);
+    return is_link_behind(step, node, size) ? 0 : size;
 }

@@ -1,5 +1,5 @@
 /* Hands subtasks to nodes: first to free slots, and then, where subtasks are short, ahead of need. */
-#include "planner/state.h"
+#include "planner/policy.h"
 
 #include <math.h>
 
@@ -85,7 +85,7 @@ static bool choose_span(Step *step, const Node *node, double now, NsSpan *chosen
     if (!step->fresh.units)
         return false;
     uint64_t unit = locality_best_unit(step, node);
-    if (!step->policy && !step_is_sized(step) && !match_unit(step, node, now, &unit))
+    if (!step->policy && !ns_step_is_sized(step->spec) && !match_unit(step, node, now, &unit))
         return false;
     *chosen = (NsSpan){ unit, ns_spans_from(&step->fresh, unit)->end };
     return true;
@@ -96,14 +96,14 @@ static bool choose_span(Step *step, const Node *node, double now, NsSpan *chosen
 static double queue_patience(const Step *step, const Node *node, const NsPace *pace)
 {
     const NsPlanner *planner = step->planner;
-    if (step->spec->once || node->stalled || (step->policy && step_is_sized(step)))
+    if (step->spec->once || node->stalled || (step->policy && ns_step_is_sized(step->spec)))
         return 0;
     double share = pairing_share(step, node) * (double)step_waiting(step);
     /* One subtask ahead for each slot lets its inputs travel while the one before it runs. */
     if (step->spec->unit_width && node->busy < 2 * node->slots && share >= 1 &&
-        (pace->largest || !step_is_sized(step)))
+        (pace->largest || !ns_step_is_sized(step->spec)))
         return ENDLESS;
-    if (step_is_sized(step) || !pace->largest)
+    if (ns_step_is_sized(step->spec) || !pace->largest)
         return 0;
     uint64_t units = MAX(step->spec->block, 1);
     double duration = pace->seconds / pace->weight;
@@ -145,7 +145,7 @@ static Node *choose_node(const Step *step, Node *node, NsSpan span, double now)
 static bool assign(Step *step, Node *node, double patience, double now)
 {
     NsSpan span;
-    if (step_is_sized(step) || step->ranking)
+    if (ns_step_is_sized(step->spec) || step->ranking)
         estimate_sample_links(step);
     if (!choose_span(step, node, now, &span))
         return false;
@@ -159,6 +159,15 @@ static bool assign(Step *step, Node *node, double patience, double now)
 static Step *step_at(GSequenceIter *at)
 {
     return g_sequence_iter_is_end(at) ? NULL : g_sequence_get(at);
+}
+
+void dispatch_wake_heirs(NsPlanner *planner)
+{
+    GSequenceIter *at = g_sequence_get_begin_iter(planner->ready);
+    while (step_at(at) && policy_is_in_round(step_at(at)))
+        at = g_sequence_iter_next(at);
+    if (step_at(at) || !g_sequence_is_empty(planner->contested))
+        dispatch_wake_parked(planner);
 }
 
 /* Takes the earlier of the steps at two places, and moves that place on. */

@@ -56,7 +56,7 @@ void estimate_begin(Step *step)
     const NsLesson *lesson = spec->fresh ? NULL : lessons_of_command(step->planner, spec->signature);
     step->startup = lesson ? lesson->startup : NAN;
     step->bytes_per_cost = lesson ? lesson->bytes * exp(cost_scale(step)) : 0;
-    step->spread = lesson ? lesson->spread : step_is_sized(step) ? 0.02 : spec->costs ? 0.06 : 0.25;
+    step->spread = lesson ? lesson->spread : ns_step_is_sized(step->spec) ? 0.02 : spec->costs ? 0.06 : 0.25;
     step->change = lesson && lesson->change > 0 ? lesson->change : NEW_RUN;
     step->last_run =
         lesson ? (Belief){ lesson->level + cost_scale(step), lesson->variance + step->change } : ignorance;
@@ -68,6 +68,11 @@ Belief estimate_node_level(const Step *step, const Node *node)
     if (step->spec->fresh || step->planner->blind & NS_BLIND_SPEED)
         return UNKNOWN_NODE;
     return (Belief){ node->level.mean, fmin(node->level.variance + PARTICULAR / 2, UNKNOWN_NODE.variance) };
+}
+
+bool estimate_remembers(const Step *step, const Node *node)
+{
+    return estimate_node_level(step, node).variance < UNKNOWN_NODE.variance / 2;
 }
 
 /* Of the time that a unit of cost computes for. */
@@ -95,7 +100,7 @@ NsEstimate estimate_of(const Step *step, const Node *node)
     NsEstimate estimate = { 0, exp(level.mean), isfinite(level.variance), level.variance, step->spread };
     if (!estimate.timed) {
         estimate.variance = estimate_node_level(step, node).variance;
-    } else if (pairing && pairing->pace.settled && step_is_sized(step)) {
+    } else if (pairing && pairing->pace.settled && ns_step_is_sized(step->spec)) {
         estimate.startup = pairing->pace.startup;
         estimate.per_cost = pairing->pace.per_unit;
     } else {
@@ -118,10 +123,9 @@ void estimate_sample_links(Step *step)
     double rate = 0;
     double slots = 0;
     bool matter = false;
-    for (NsNodeId id = 1; id <= g_hash_table_size(planner->nodes); id += planner_stride(planner)) {
-        const Node *node = planner_node(planner, id);
-        if (!pairing_may_run(step, node))
-            continue;
+    Sample sample = planner_sample(step);
+    for (size_t i = 0; i < sample.count; i++) {
+        const Node *node = sample.nodes[i];
         NsEstimate estimate = estimate_of(step, node);
         rate += node->slots / estimate.per_cost;
         slots += node->slots;
@@ -179,7 +183,7 @@ static void teach_command(const Step *step)
 void estimate_observe(Pairing *pairing, double cost, double seconds, uint64_t bytes)
 {
     Step *step = pairing->step;
-    if (step_is_sized(step) && !pairing->pace.settled)
+    if (ns_step_is_sized(step->spec) && !pairing->pace.settled)
         return;
     double startup = pairing->pace.startup;
     double work = fmax(seconds - startup, fmax(seconds / 16, 1e-9));
@@ -196,7 +200,7 @@ void estimate_observe(Pairing *pairing, double cost, double seconds, uint64_t by
 
     step->observed_cost += cost;
     step->bytes_per_cost += ((double)bytes - step->bytes_per_cost * cost) / step->observed_cost;
-    if (step_is_sized(step))
+    if (ns_step_is_sized(step->spec))
         step->startup = isnan(step->startup) ? startup : step->startup + (startup - step->startup) / 8;
     /* Ever more rarely, so that a long job teaches those beside it and costs few writes. */
     uint64_t count = pairing->share.subtasks;

@@ -115,7 +115,7 @@ static void size_range(const Step *step, const Node *node, double now, NsNodePla
 
 static void size_subtask(const Step *step, const Node *node, double mean_cost, double now, NsNodePlan *plan)
 {
-    if (!step_is_sized(step)) {
+    if (!ns_step_is_sized(step->spec)) {
         plan->limit = NS_LIMIT_FIXED;
         plan->size = CLAMP(step->spec->block, 1, step->spec->units);
     } else if (step->policy) {

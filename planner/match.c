@@ -31,16 +31,13 @@ static double time_until_free(const Step *step, const Node *node, NsEstimate est
     return looked ? busy / looked * node->busy / node->slots : 0;
 }
 
-static double guess_length(const NsPlanner *planner, double now)
+static double guess_length(const Step *step, double now)
 {
+    Sample sample = planner_sample(step);
     double hazards = 0;
-    double count = 0;
-    for (NsNodeId id = 1; id <= g_hash_table_size(planner->nodes); id += planner_stride(planner))
-        if (planner_node(planner, id)->serving) {
-            hazards += ns_planner_node_outlook(planner, now, id).hazard;
-            count++;
-        }
-    return count > 0 ? GUESSED_FAILURES * count / hazards : 1;
+    for (size_t i = 0; i < sample.count; i++)
+        hazards += ns_planner_node_outlook(step->planner, now, sample.nodes[i]->id).hazard;
+    return sample.count ? GUESSED_FAILURES * (double)sample.count / hazards : 1;
 }
 
 /* `unit` is how many seconds the estimates' unit of time is taken to be. */
@@ -60,36 +57,32 @@ static const Survey *survey_pool(Step *step, double longest, double now)
     double rate = 0;
     double running = 0; /* cost */
     double slots = 0;
-    const Node *nodes[SURVEYED];
-    size_t count = 0;
+    Sample sample = planner_sample(step);
     *survey = (Survey){ .time = now,
                         .timed = timed,
                         .uses_left = (int32_t)(planner->serving / SURVEYED),
                         .best = INFINITY,
                         .soonest = INFINITY,
                         .unit = 1 };
-    for (NsNodeId id = 1; id <= g_hash_table_size(planner->nodes); id += planner_stride(planner)) {
-        const Node *node = planner_node(planner, id);
-        if (!pairing_may_run(step, node))
-            continue;
+    for (size_t i = 0; i < sample.count; i++) {
+        const Node *node = sample.nodes[i];
         NsEstimate estimate = estimate_of(step, node);
         double wait = time_until_free(step, node, estimate, now);
         rate += node->slots / estimate.per_cost;
         running += wait * node->slots / estimate.per_cost;
         slots += node->slots;
         survey->soonest = fmin(survey->soonest, wait + estimate_time(estimate, longest));
-        nodes[count++] = node;
     }
-    if (!count)
+    if (!sample.count)
         return survey;
     survey->left =
         (running + step_waiting_cost(step) * slots / (double)(planner->slots - step->refusing_slots)) / rate;
     if (!timed)
-        survey->unit = guess_length(planner, now) / survey->left;
-    for (size_t i = 0; i < count; i++) {
-        double time = estimate_time(estimate_of(step, nodes[i]), longest);
+        survey->unit = guess_length(step, now) / survey->left;
+    for (size_t i = 0; i < sample.count; i++) {
+        double time = estimate_time(estimate_of(step, sample.nodes[i]), longest);
         if (time < survey->best)
-            survey->best = fmin(survey->best, with_restarts(step, nodes[i], time, survey->unit, now));
+            survey->best = fmin(survey->best, with_restarts(step, sample.nodes[i], time, survey->unit, now));
     }
     return survey;
 }
@@ -118,8 +111,8 @@ static bool should_wait(Step *step, NsEstimate estimate, double cost, const Surv
 static bool is_untried(const Step *step, const Node *node)
 {
     const Pairing *pairing = pairing_find(step, node);
-    return estimate_node_level(step, node).variance > UNKNOWN_NODE.variance / 2 &&
-           !(pairing && pairing->share.subtasks) && step->planner->serving > 1;
+    return !estimate_remembers(step, node) && !(pairing && pairing->share.subtasks) &&
+           step->planner->serving > 1;
 }
 
 bool match_unit(Step *step, const Node *node, double now, uint64_t *unit)
@@ -168,7 +161,7 @@ Node *match_idle_node(const Step *step, NsSpan span, double cost, const Attempt 
         NsEstimate estimate = estimate_of(step, node);
         double time = estimate_time(estimate, cost);
         if (unit == 0)
-            unit = estimate.timed || beside ? 1 : guess_length(planner, now) / time;
+            unit = estimate.timed || beside ? 1 : guess_length(step, now) / time;
         if (beside)
             time += planner->commit_time + node->round_trip + prospect_wait(step, node, span);
         double expected = with_restarts(step, node, time, unit, now);

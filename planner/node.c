@@ -10,6 +10,7 @@ void ns_planner_add_node(NsPlanner *planner, NsNodeId id, const NsUptime *histor
                     .uptime = *history,
                     .level = UNKNOWN_NODE,
                     .speed = 1,
+                    .forecast = g_new0(Forecast, 1),
                     .cached = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL) };
 
     g_hash_table_insert(planner->nodes, GUINT_TO_POINTER(id), node);
@@ -35,7 +36,7 @@ static void set_serving(NsPlanner *planner, Node *node, bool serving)
     for (GList *each = node->pairings.head; each; each = each->next)
         policy_note_change(((Pairing *)each->data)->step, node);
     if (!serving) {
-        dispatch_wake_parked(planner); /* retries that were kept for this node are anyone's now */
+        dispatch_wake_heirs(planner);
         pairing_doubt_contested(planner);
     }
 }

@@ -93,11 +93,11 @@ static void time_subtask(Pairing *pairing, NsSpan span, double seconds, double e
     uint64_t units = span.end - span.first;
     pairing_count(pairing, -1);
     /* A node that was spared the subtask of one unit takes its start-up from the others. */
-    if (!pace->largest && units > 1 && step_is_sized(step) && !isnan(step->startup)) {
+    if (!pace->largest && units > 1 && ns_step_is_sized(step->spec) && !isnan(step->startup)) {
         double startup = fmin(step->startup, seconds / 2);
         ns_pace_observe(pace, true, 1, startup + (seconds + exchange - startup) / (double)units);
     }
-    ns_pace_observe(pace, step_is_sized(step), units, seconds + exchange);
+    ns_pace_observe(pace, ns_step_is_sized(step->spec), units, seconds + exchange);
     pairing_count(pairing, +1);
     estimate_observe(pairing, step_cost(step, span), seconds, bytes);
     if (step->spec->costs) {
@@ -129,7 +129,7 @@ void pairing_observe(Pairing *pairing, NsSpan span, double seconds, const NsTraf
     share->seconds += seconds;
 
     if (pairing->pace.settled) {
-        share->startup = step_is_sized(step) ? pairing->pace.startup : NAN;
+        share->startup = ns_step_is_sized(step->spec) ? pairing->pace.startup : NAN;
         share->per_unit = pairing->pace.per_unit;
     }
     pairing_add_traffic(pairing, traffic);

@@ -6,6 +6,7 @@
 static void free_node(void *node)
 {
     g_hash_table_unref(((Node *)node)->cached);
+    g_free(((Node *)node)->forecast);
     g_free(node);
 }
 
@@ -59,9 +60,17 @@ Node *planner_node(const NsPlanner *planner, NsNodeId id)
     return node;
 }
 
-uint32_t planner_stride(const NsPlanner *planner)
+Sample planner_sample(const Step *step)
 {
-    return (g_hash_table_size(planner->nodes) - 1) / SURVEYED + 1;
+    Sample sample;
+    sample.count = 0;
+    uint32_t nodes = g_hash_table_size(step->planner->nodes);
+    for (NsNodeId id = 1; id <= nodes; id += (nodes - 1) / SURVEYED + 1) {
+        const Node *node = planner_node(step->planner, id);
+        if (pairing_may_run(step, node))
+            sample.nodes[sample.count++] = node;
+    }
+    return sample;
 }
 
 Step *planner_step(const NsPlanner *planner, NsStepId id)

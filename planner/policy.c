@@ -25,7 +25,7 @@ typedef struct {
     Step *step;
     Node *node;
     Plan *plan;
-    uint64_t available, probe;
+    uint64_t available;
     double now;
 } Request;
 
@@ -60,7 +60,8 @@ static double size_probe(const Request *request)
     const Step *step = request->step;
     double most = fmax(PROBE_PART * pairing_share(step, request->node) * (double)step_waiting(step),
                        2 * timing_least_block(timing_of(step, request->node)));
-    uint64_t units = (uint64_t)fmin((double)request->probe, most);
+    uint64_t units =
+        (uint64_t)fmin((double)cut_auto_size(step, request->node, request->available, request->now), most);
     request->plan->probed += units;
     return (double)units;
 }
@@ -186,12 +187,12 @@ static Plan *plan_of(Step *step)
     return step->policy_state;
 }
 
-uint64_t policy_size(Step *step, Node *node, uint64_t available, uint64_t probe, double now)
+uint64_t policy_size(Step *step, Node *node, uint64_t available, double now)
 {
     const Policy *policy = step->policy;
     if (policy->needs_speeds && !estimate_of(step, node).timed)
-        return probe;
-    Request request = { step, node, plan_of(step), available, probe, now };
+        return cut_auto_size(step, node, available, now);
+    Request request = { step, node, plan_of(step), available, now };
     bool ready = !policy->needs_speeds || has_all_speeds(step, request.plan);
     return (uint64_t)fmin(ready ? policy->size(&request) : size_probe(&request), (double)available);
 }
@@ -206,6 +207,13 @@ void policy_note_change(Step *step, Node *node)
         return;
     if (step->policy->in_rounds ? !g_hash_table_size(plan->quotas.by_node) : plan->quotas.reserved < reserved)
         dispatch_wake_parked(step->planner);
+}
+
+bool policy_is_in_round(const Step *step)
+{
+    const Plan *plan = step->policy_state;
+    return plan && step->policy->in_rounds && g_hash_table_size(plan->quotas.by_node) && step->fresh.units &&
+           !step->tried.units;
 }
 
 void policy_forget(Step *step)

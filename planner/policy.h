@@ -6,10 +6,13 @@
 
 const Policy *policy_find(const char *name); /* NULL for auto */
 
-/* For a free slot. `probe` is auto's choice. The result must be assigned at once; 0 makes the node wait. */
-uint64_t policy_size(Step *step, Node *node, uint64_t available, uint64_t probe, double now);
+/* For a free slot.  The result must be assigned at once; 0 makes the node wait. */
+uint64_t policy_size(Step *step, Node *node, uint64_t available, double now);
 
 /* After an attempt of the step has closed on the node, or the node has started or stopped serving. */
 void policy_note_change(Step *step, Node *node);
+
+/* Whether nodes that wait would get none of its fresh units, however many there were. */
+bool policy_is_in_round(const Step *step);
 
 void policy_forget(Step *step);

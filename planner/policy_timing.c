@@ -9,8 +9,7 @@
 bool timing_is_known(const Step *step, const Node *node)
 {
     const Pairing *pairing = pairing_find(step, node);
-    return (pairing && pairing->pace.settled) ||
-           estimate_node_level(step, node).variance < UNKNOWN_NODE.variance / 2;
+    return (pairing && pairing->pace.settled) || estimate_remembers(step, node);
 }
 
 Timing timing_of(const Step *step, const Node *node)

@@ -6,11 +6,18 @@
 #define UNEXPLAINED \
     0.02 /* the variance of a node's speed that no estimate shows, as when its owner returns */
 #define LEAST_HAZARD 1e-12
+#define ALIKE 2   /* a forecast serves for horizons this many times longer or shorter */
+#define STALE 0.5 /* until this part of its horizon has passed */
 
 double prospect_hazard(const NsPlanner *planner, const Node *node, double now, double horizon)
 {
-    return planner->blind & NS_BLIND_RELIABILITY ? LEAST_HAZARD
-                                                 : timeline_hazard(planner, node, now, horizon);
+    if (planner->blind & NS_BLIND_RELIABILITY)
+        return LEAST_HAZARD;
+    Forecast *last = node->forecast;
+    if (last->time <= node->uptime.latest.time || now - last->time > STALE * last->horizon ||
+        horizon > ALIKE * last->horizon || horizon * ALIKE < last->horizon)
+        *last = (Forecast){ now, horizon, timeline_hazard(planner, node, now, horizon) };
+    return last->hazard;
 }
 
 double prospect_with_restarts(const NsPlanner *planner, const Node *node, double now, double seconds)

@@ -28,6 +28,11 @@ typedef struct {
     double soonest; /* until some node could have finished that */
 } Survey;
 
+/* The forecaster's last answer about a node. */
+typedef struct {
+    double time, horizon, hazard;
+} Forecast;
+
 typedef struct {
     NsNodeId id;
     uint32_t slots;
@@ -45,6 +50,7 @@ typedef struct {
     const char *architecture;
     GHashTable *cached; /* keys of heavy blobs */
     NsUptime uptime;
+    Forecast *forecast;   /* apart, since even a look at the node renews it */
     uint32_t casualties;  /* attempts given up since it went down */
     GQueue attempts;      /* Attempt */
     GQueue lapsed;        /* Attempt: closed as lost, but a result may yet come */
@@ -168,20 +174,26 @@ struct NsPlanner {
     guint actions_taken;
 };
 
-#define SURVEYED 48 /* nodes */
+#define SURVEYED 48
+
+typedef struct {
+    const Node *nodes[SURVEYED];
+    size_t count;
+} Sample;
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* planner.c */
 void planner_act(NsPlanner *planner, const NsAction *action);
 Node *planner_node(const NsPlanner *planner, NsNodeId id);
-uint32_t planner_stride(const NsPlanner *planner); /* between the ids of a sample of at most SURVEYED nodes */
+Sample planner_sample(const Step *step); /* of the nodes that may run it */
 Step *planner_step(const NsPlanner *planner, NsStepId id);
 
 /* dispatch.c: call these after any change to a node's load, or to a step's attempts or waiting units. */
 void dispatch_reconsider_node(NsPlanner *planner, Node *node);
 void dispatch_reconsider_step(Step *step);
 void dispatch_wake_parked(NsPlanner *planner);
+void dispatch_wake_heirs(NsPlanner *planner); /* to what was kept for a node that has stopped serving */
 void dispatch_assign(Step *step, Node *node, NsSpan span, Attempt *twin, double patience, double now);
 void dispatch_all(NsPlanner *planner, double now);
 
@@ -196,6 +208,7 @@ uint64_t locality_best_unit(const Step *step,
 /* estimate.c */
 void estimate_begin(Step *step);
 Belief estimate_node_level(const Step *step, const Node *node);
+bool estimate_remembers(const Step *step, const Node *node); /* its speed, from earlier jobs */
 NsEstimate estimate_of(const Step *step, const Node *node);
 double estimate_time(NsEstimate estimate, double cost);
 void estimate_observe(Pairing *pairing, double cost, double seconds, uint64_t bytes);
@@ -239,6 +252,7 @@ bool copy_give_way(NsPlanner *planner, double now); /* frees one slot for work t
 /* cut.c */
 NsPace cut_pace(const Step *step, const Node *node); /* the node's own, or one that stands in for it */
 NsSizing cut_sizing(const Step *step, const Node *node, const NsPace *pace, double now);
+uint64_t cut_auto_size(const Step *step, const Node *node, uint64_t available, double now);
 uint64_t cut_size(Step *step, Node *node, uint64_t available, double now); /* 0 if the node should wait */
 
 /* recall.c */
@@ -254,7 +268,6 @@ void timeline_rise(NsPlanner *planner, Node *node, double now, const NsArrival *
 double timeline_hazard(const NsPlanner *planner, const Node *node, double now, double horizon);
 
 /* step.c */
-bool step_is_sized(const Step *step);
 uint64_t step_waiting(const Step *step);
 double step_cost(const Step *step, NsSpan span);
 double step_waiting_cost(const Step *step);

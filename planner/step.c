@@ -4,11 +4,6 @@
 
 #include <math.h>
 
-bool step_is_sized(const Step *step)
-{
-    return ns_step_is_sized(step->spec);
-}
-
 uint64_t step_waiting(const Step *step)
 {
     return step->fresh.units + step->tried.units;
@@ -78,8 +73,9 @@ void step_put_back(Step *step, NsSpan span)
 {
     if (step->ranking && !span.attempt)
         ns_ranking_count(step->ranking, span.first, span.end, +1);
+    if (span.attempt || !policy_is_in_round(step))
+        dispatch_wake_parked(step->planner);
     ns_spans_add(span.attempt ? &step->tried : &step->fresh, span);
-    dispatch_wake_parked(step->planner);
 }
 
 static void set_state(Step *step, NsStepState state)
