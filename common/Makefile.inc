@@ -10,6 +10,7 @@ libcommon_a_SOURCES = \
 	common/command.c common/command.h \
 	common/cost.c common/cost.h \
 	common/csv.c common/csv.h \
+	common/data_type.c common/data_type.h \
 	common/digest.c common/digest.h \
 	common/error.c common/error.h \
 	common/files.c common/files.h \
@@ -19,6 +20,7 @@ libcommon_a_SOURCES = \
 	common/json.c common/json.h \
 	common/link.c common/link.h \
 	common/loop.c common/loop.h \
+	common/numbers.c common/numbers.h \
 	common/options.c common/options.h \
 	common/outcome.c common/outcome.h \
 	common/policy.c common/policy.h \
@@ -32,4 +34,12 @@ libcommon_a_SOURCES = \
 	common/transfer.c common/transfer.h \
 	common/tree.c common/tree.h \
 	common/units.c common/units.h \
-	common/wire.c common/wire.h
+	common/wire.c common/wire.h \
+	common/flow/build.c \
+	common/flow/drafts.c \
+	common/flow/expand.c \
+	common/flow/inputs.c \
+	common/flow/json.c \
+	common/flow/makefile.c \
+	common/flow/rules.c common/flow/rules.h \
+	common/flow/workflow.c common/flow/workflow.h

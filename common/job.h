@@ -6,6 +6,7 @@
 
 #include "common/bundle.h"
 #include "common/codec.h"
+#include "common/data_type.h"
 #include "common/error.h"
 #include "common/folder.h"
 

@@ -36,7 +36,6 @@ libnsctl_a_SOURCES = \
 	nsctl/follow.c nsctl/follow.h \
 	nsctl/history_options.c nsctl/history_options.h \
 	nsctl/lines.c nsctl/lines.h \
-	nsctl/numbers.c nsctl/numbers.h \
 	nsctl/plan_request.c nsctl/plan_request.h \
 	nsctl/pool.c nsctl/pool.h \
 	nsctl/program.c nsctl/program.h \

@@ -1,9 +1,9 @@
 #include "nsctl/draft.h"
 
+#include "common/numbers.h"
 #include "common/quantity.h"
 #include "nsctl/environment.h"
 #include "nsctl/lines.h"
-#include "nsctl/numbers.h"
 #include "nsctl/sheet.h"
 
 #include <sys/stat.h>

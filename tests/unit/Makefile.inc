@@ -54,7 +54,8 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_tree.c \
 	tests/unit/test_units.c \
 	tests/unit/test_uptime.c \
-	tests/unit/test_wire.c
+	tests/unit/test_wire.c \
+	tests/unit/test_workflow.c
 tests_unit_run_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
 tests_unit_run_LDADD = libnsctl.a libdaemon.a libsim.a libplanner.a libreport.a libanalyzer.a liblogger.a libcommon.a \
 	$(CHECK_LIBS) $(GSL_LIBS) $(IGRAPH_LIBS) $(EXPAT_LIBS) $(SMARTCOLS_LIBS) $(JSON_LIBS) \

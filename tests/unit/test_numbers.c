@@ -1,6 +1,6 @@
 /* --range and --array. */
+#include "common/numbers.h"
 #include "common/units.h"
-#include "nsctl/numbers.h"
 #include "tests/unit/test.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "nsctl/numbers.h"
+#include "common/numbers.h"
 
 #include "common/quantity.h"
 
