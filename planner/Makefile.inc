@@ -25,4 +25,12 @@ libplanner_a_SOURCES = \
 	planner/state.h \
 	planner/step.c \
 	planner/timeline.c \
+	planner/centre/centre.c \
+	planner/centre/cost.h \
+	planner/centre/cover.c planner/centre/cover.h \
+	planner/centre/flows.c planner/centre/flows.h \
+	planner/centre/network.c planner/centre/network.h \
+	planner/centre/placement.c planner/centre/placement.h \
+	planner/centre/plan.c \
+	planner/centre/routes.c planner/centre/routes.h \
 	planner/graph/graph.h

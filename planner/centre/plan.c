@@ -1,0 +1,473 @@
+/* The search for a plan: add the server that relieves the network most, again and again; go back to the
+ * fewest that are nearly as good as the best; then move nodes and servers while that helps. */
+#include "planner/centre/flows.h"
+
+#include "common/sort.h"
+
+#include <math.h>
+
+/* Effort, in steps of a few nanoseconds. */
+#define GROWTH_STEPS 500e6
+#define POLISH_STEPS 150e6
+#define STEPS_A_NODE 2e6 /* small networks need less */
+
+#define STRONG_RELIEF 64   /* those who gain this much choose first */
+#define HINT_DECAY 0.7     /* for each hop between a busy vertex and a node that could serve in its stead */
+#define PRESENT_BONUS 0.03 /* a server of the present placement wins against one that is this much better */
+#define SHAKES 60
+
+typedef struct {
+    double rank; /* the least comes first */
+    uint32_t node;
+} Candidate;
+
+typedef struct {
+    NsFlows *flows;
+    const NsPlaceQuery *query;
+    GRand *random;
+    GArray *gains;
+    GArray *candidates;
+    GArray *waiting; /* uint32_t: nodes with a weak wish to move */
+    GArray *path;    /* uint32_t arcs */
+    double *hints;
+    bool *served;  /* in the present placement */
+    int64_t limit; /* of flows->steps, for this stage */
+} Search;
+
+static bool has_steps(const Search *search)
+{
+    return search->flows->steps < search->limit;
+}
+
+static void allow_steps(Search *search, double most)
+{
+    double share = fmin(1, STEPS_A_NODE * search->flows->nodes->len / GROWTH_STEPS);
+    search->limit = search->flows->steps + (int64_t)(most * share);
+}
+
+static bool is_better(NsScore left, NsScore right)
+{
+    if (fabs(left.time - right.time) > 1e-9 * right.time)
+        return left.time < right.time;
+    return left.strain < right.strain * (1 - 1e-6);
+}
+
+static bool is_candidate(const NsFlows *flows, uint32_t node)
+{
+    return !flows->serves[node] && ns_vertex_may_serve(ns_network_vertex(flows->network, node));
+}
+
+static NsScore rescale(NsFlows *flows)
+{
+    NsScore score = ns_flows_score(flows);
+    if (score.time > 0 && isfinite(score.time))
+        flows->scale = score.time;
+    return score;
+}
+
+static void shuffle(Search *search, GArray *indices)
+{
+    uint32_t *items = (uint32_t *)indices->data;
+    for (guint i = indices->len; i > 1; i--) {
+        uint32_t other = ns_draw_below(search->random, i), last = items[i - 1];
+        items[i - 1] = items[other];
+        items[other] = last;
+    }
+}
+
+/* Appoints a server, and gives it the nodes that gain by it. */
+static void open_server(Search *search, uint32_t server)
+{
+    NsFlows *flows = search->flows;
+    ns_flows_switch_role(flows, server);
+    g_array_set_size(search->waiting, 0);
+    for (guint i = 0; i < flows->nodes->len; i++) {
+        uint32_t node = ns_index_at(flows->nodes, i);
+        double relief = node == server ? 0 : ns_flows_relief(flows, node, server);
+        if (relief > STRONG_RELIEF)
+            ns_flows_move(flows, node, server);
+        else if (relief > 0)
+            g_array_append_val(search->waiting, node);
+    }
+    for (guint i = 0; i < search->waiting->len; i++)
+        if (ns_flows_relief(flows, ns_index_at(search->waiting, i), server) > 0)
+            ns_flows_move(flows, ns_index_at(search->waiting, i), server);
+    ns_flows_settle(flows, server, NS_NO_VERTEX);
+}
+
+static void close_server(NsFlows *flows, uint32_t server)
+{
+    for (guint i = 0; i < flows->nodes->len && flows->members[server] > 0; i++, flows->steps++)
+        if (flows->source[ns_index_at(flows->nodes, i)] == server)
+            ns_flows_settle(flows, ns_index_at(flows->nodes, i), server);
+    ns_flows_switch_role(flows, server);
+}
+
+/* Lets nodes choose their sources anew, for as long as that helps and `limit` allows. */
+static NsScore settle_all(Search *search, int64_t limit)
+{
+    NsFlows *flows = search->flows;
+    NsScore score = ns_flows_score(flows);
+    while (flows->steps < limit) {
+        guint before = flows->moves->len, count = flows->nodes->len,
+              first = ns_draw_below(search->random, count);
+        for (guint i = 0; i < count && flows->steps < limit; i++)
+            ns_flows_settle(flows, ns_index_at(flows->nodes, (first + i) % count), NS_NO_VERTEX);
+        if (flows->moves->len == before)
+            break;
+        NsScore next = ns_flows_score(flows);
+        if (!is_better(next, score)) {
+            ns_flows_undo(flows, before);
+            return ns_flows_score(flows);
+        }
+        score = next;
+    }
+    return score;
+}
+
+/* Credits each vertex on the node's route with the strain that a server there would spare the arcs before it.
+ */
+static void leave_hints(Search *search, uint32_t node)
+{
+    NsFlows *flows = search->flows;
+    const uint32_t *tree = ns_flows_tree(flows, flows->source[node]);
+    uint32_t *path = (uint32_t *)search->path->data, length = 0;
+    for (uint32_t v = node; v != flows->source[node]; v = flows->arcs[tree[v]].start)
+        path[length++] = v;
+    double spared = 0;
+    for (flows->steps += 3 * length; length-- > 0;) {
+        const NsArcLoad *arc = &flows->arcs[tree[path[length]]];
+        if (arc->flows > 1)
+            spared += ns_strain(arc->seconds / flows->scale) / arc->flows;
+        search->hints[path[length]] += spared;
+    }
+}
+
+static double promise_of(Search *search, uint32_t node)
+{
+    NsFlows *flows = search->flows;
+    const uint32_t *tree = ns_flows_tree(flows, flows->source[node]);
+    double best = 0, weight = ns_strain(ns_network_vertex(flows->network, node)->availability);
+    for (uint32_t v = node; v != flows->source[node]; v = flows->arcs[tree[v]].start, flows->steps++) {
+        best = MAX(best, search->hints[v] * weight);
+        weight *= HINT_DECAY;
+    }
+    /* It must be able to send to a group, which a node at the end of a thin link cannot. */
+    return best * (search->served[node] ? 4 : 1) / (1 + 8 * flows->arcs[tree[node]].flow / flows->scale);
+}
+
+/* Lists the nodes that could serve, the promising ones first, with some chance in the order. */
+static void rank_candidates(Search *search)
+{
+    NsFlows *flows = search->flows;
+    memset(search->hints, 0, flows->count * sizeof *search->hints);
+    for (guint i = 0; i < flows->nodes->len; i++)
+        leave_hints(search, ns_index_at(flows->nodes, i));
+    g_array_set_size(search->candidates, 0);
+    for (guint i = 0; i < flows->nodes->len; i++) {
+        Candidate candidate = { .node = ns_index_at(flows->nodes, i) };
+        if (!is_candidate(flows, candidate.node))
+            continue;
+        candidate.rank =
+            -promise_of(search, candidate.node) * (4 + ns_draw_below(search->random, 256) / 256.0);
+        g_array_append_val(search->candidates, candidate);
+    }
+    ns_sort_by_number(search->candidates);
+    flows->steps += 20 * flows->nodes->len;
+}
+
+/* Tries candidates until `limit`, but at least one, and appoints the best. False if there is none. */
+static bool add_server(Search *search, int64_t limit, bool by_time)
+{
+    NsFlows *flows = search->flows;
+    rank_candidates(search);
+    guint before = flows->moves->len;
+    uint32_t best = NS_NO_VERTEX;
+    NsScore least = { 0 };
+    for (guint i = 0; i < search->candidates->len; i++) {
+        uint32_t node = g_array_index(search->candidates, Candidate, i).node;
+        open_server(search, node);
+        NsScore score = ns_flows_score(flows);
+        if (search->served[node])
+            score.strain *= 1 - PRESENT_BONUS;
+        if (i == 0 || (by_time ? is_better(score, least) : score.strain < least.strain)) {
+            least = score;
+            best = node;
+        }
+        if (flows->steps >= limit && best == node)
+            return true;
+        ns_flows_undo(flows, before);
+        ns_flows_score(flows);
+        if (flows->steps >= limit)
+            break;
+    }
+    if (best != NS_NO_VERTEX)
+        open_server(search, best);
+    return best != NS_NO_VERTEX;
+}
+
+/* No plan is quicker than one flow into the node whose widest link is the narrowest. */
+static double time_floor(const NsFlows *flows)
+{
+    g_autofree double *quickest = g_new(double, flows->count);
+    for (uint32_t v = 0; v < flows->count; v++)
+        quickest[v] = INFINITY;
+    for (uint32_t arc = 0; arc < 2 * flows->network->links->len; arc++)
+        quickest[flows->arcs[arc].start] = fmin(quickest[flows->arcs[arc].start], flows->arcs[arc].flow);
+    double floor = flows->nodes->len > 0 ? quickest[flows->network->head] : 0;
+    for (guint i = 0; i < flows->nodes->len; i++)
+        floor = fmax(floor, quickest[ns_index_at(flows->nodes, i)]);
+    return floor;
+}
+
+/* Adds up to `most` servers. When choosing, it ends with the fewest that are within the margin of the best.
+ */
+static void grow(Search *search, uint32_t most, bool choosing)
+{
+    NsFlows *flows = search->flows;
+    g_autoptr(GArray) marks = g_array_new(false, false, sizeof(guint));
+    NsScore score = rescale(flows);
+    double best = score.time, floor = time_floor(flows), least_strain = score.strain;
+    allow_steps(search, GROWTH_STEPS);
+    for (uint32_t servers = 0, idle = 0;; servers++) {
+        ns_gains_note(search->gains, servers, score.time);
+        g_array_append_val(marks, flows->moves->len);
+        if (servers == most || (choosing && (!has_steps(search) || idle > 3 || best < floor * 1.001)))
+            break;
+        /* The first servers matter most, and get the largest shares of the effort. */
+        int64_t share = (search->limit - flows->steps) / MIN(most - servers, 40 + 3 * servers) / 2;
+        if (!add_server(search, flows->steps + share, false))
+            break;
+        settle_all(search, flows->steps + share);
+        score = rescale(flows);
+        best = fmin(best, score.time);
+        idle = score.strain < least_strain * (1 - 1e-6) ? 0 : idle + 1;
+        least_strain = fmin(least_strain, score.strain);
+    }
+    guint chosen = 0;
+    while (choosing && g_array_index(search->gains, NsGain, chosen).seconds * (1 - NS_SERVER_MARGIN) > best)
+        chosen++;
+    if (choosing)
+        ns_flows_undo(flows, g_array_index(marks, guint, chosen));
+}
+
+/* Keeps the changes since `before` if they improve on *score. */
+static bool keep_if_better(NsFlows *flows, guint before, NsScore *score)
+{
+    NsScore next = ns_flows_score(flows);
+    if (is_better(next, *score)) {
+        *score = next;
+        return true;
+    }
+    ns_flows_undo(flows, before);
+    ns_flows_score(flows);
+    return false;
+}
+
+/* Tries every other source for the last node and for the servers above it. */
+static bool hasten_last(Search *search, NsScore *score)
+{
+    NsFlows *flows = search->flows;
+    for (uint32_t node = score->last; node != flows->network->head; node = flows->source[node])
+        for (guint i = 0; i <= flows->servers->len && has_steps(search); i++) {
+            uint32_t source = i == 0 ? flows->network->head : ns_index_at(flows->servers, i - 1);
+            if (source == flows->source[node] || ns_flows_passes(flows, source, node))
+                continue;
+            guint before = flows->moves->len;
+            ns_flows_move(flows, node, source);
+            if (keep_if_better(flows, before, score))
+                return true;
+        }
+    return false;
+}
+
+static GArray *shuffled_servers(Search *search)
+{
+    GArray *servers = g_array_copy(search->flows->servers);
+    shuffle(search, servers);
+    return servers;
+}
+
+/* Tries to replace each server by a better one. */
+static bool swap_servers(Search *search, NsScore *score)
+{
+    NsFlows *flows = search->flows;
+    g_autoptr(GArray) servers = shuffled_servers(search);
+    int64_t share = (search->limit - flows->steps) / (4 * MIN(servers->len, 25) + 1);
+    bool improved = false;
+    for (guint i = 0; i < servers->len && has_steps(search); i++) {
+        uint32_t server = ns_index_at(servers, i);
+        if (search->served[server])
+            continue;
+        guint before = flows->moves->len;
+        close_server(flows, server);
+        ns_flows_score(flows);
+        add_server(search, flows->steps + share, true);
+        settle_all(search, flows->steps + share);
+        improved |= keep_if_better(flows, before, score);
+    }
+    return improved;
+}
+
+static NsScore descend(Search *search)
+{
+    rescale(search->flows);
+    NsScore score = settle_all(search, (search->flows->steps * 3 + search->limit) / 4);
+    do {
+        while (hasten_last(search, &score))
+            ;
+    } while (has_steps(search) && swap_servers(search, &score));
+    return score;
+}
+
+/* Leaves a local optimum, by putting random nodes in the place of two servers. */
+static void shake(Search *search)
+{
+    NsFlows *flows = search->flows;
+    g_autoptr(GArray) servers = shuffled_servers(search);
+    for (guint i = 0; i < MIN(servers->len, 2); i++) {
+        uint32_t node = ns_index_at(flows->nodes, ns_draw_below(search->random, flows->nodes->len));
+        if (!is_candidate(flows, node) || search->served[ns_index_at(servers, i)])
+            continue;
+        close_server(flows, ns_index_at(servers, i));
+        ns_flows_score(flows);
+        open_server(search, node);
+    }
+}
+
+static NsScore polish(Search *search)
+{
+    NsFlows *flows = search->flows;
+    allow_steps(search, POLISH_STEPS);
+    NsScore score = descend(search);
+    for (int i = 0; i < SHAKES && has_steps(search); i++) {
+        guint before = flows->moves->len;
+        shake(search);
+        descend(search);
+        keep_if_better(flows, before, &score);
+    }
+    ns_gains_note(search->gains, flows->servers->len, score.time);
+    return score;
+}
+
+/* Dismisses the servers that the plan can do without, and still be within the margin of the best time seen.
+ */
+static void prune(Search *search)
+{
+    NsFlows *flows = search->flows;
+    double best = INFINITY;
+    for (guint i = 0; i < search->gains->len; i++)
+        best = fmin(best, g_array_index(search->gains, NsGain, i).seconds);
+    allow_steps(search, POLISH_STEPS / 3);
+    g_autoptr(GArray) servers = shuffled_servers(search);
+    for (guint i = 0; i < servers->len; i++) {
+        uint32_t server = ns_index_at(servers, i);
+        guint before = flows->moves->len;
+        if (flows->members[server] > 0 && !has_steps(search))
+            continue;
+        close_server(flows, server);
+        double time = ns_flows_score(flows).time;
+        ns_gains_note(search->gains, flows->servers->len, time);
+        if (time * (1 - NS_SERVER_MARGIN) > best)
+            ns_flows_undo(flows, before);
+    }
+}
+
+/* Puts the present placement in force as far as it still can be, and finds a source for the other nodes. */
+static NsPlacement *carry_over(const NsNetwork *network, const NsPlaceQuery *query)
+{
+    g_autoptr(NsFlows) flows = ns_flows_new(network, query->traffic);
+    for (guint i = 0; i < flows->nodes->len; i++) {
+        uint32_t node = ns_index_at(flows->nodes, i), source = query->present[node];
+        if (source >= flows->count || flows->source[source] == NS_NO_VERTEX ||
+            !ns_vertex_may_serve(ns_network_vertex(network, source)) || ns_flows_passes(flows, source, node))
+            continue;
+        if (!flows->serves[source])
+            ns_flows_switch_role(flows, source);
+        ns_flows_move(flows, node, source);
+    }
+    rescale(flows);
+    for (guint i = 0; i < flows->nodes->len; i++) {
+        uint32_t node = ns_index_at(flows->nodes, i);
+        if (flows->source[node] != query->present[node])
+            ns_flows_settle(flows, node, NS_NO_VERTEX);
+    }
+    return ns_flows_placement(flows);
+}
+
+static NsPlacement *search_plan(const NsNetwork *network, const NsPlaceQuery *query,
+                                const NsPlacement *present)
+{
+    g_autoptr(NsFlows) flows = ns_flows_new(network, query->traffic);
+    g_autoptr(GRand) random = g_rand_new_with_seed(query->seed);
+    g_autoptr(GArray) gains = g_array_new(false, false, sizeof(NsGain));
+    g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(Candidate));
+    g_autoptr(GArray) waiting = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GArray) path = g_array_sized_new(false, false, sizeof(uint32_t), flows->count);
+    g_autofree double *hints = g_new(double, flows->count);
+    g_autofree bool *served = g_new0(bool, flows->count);
+    for (guint i = 0; present && i < present->servers->len; i++)
+        served[ns_index_at(present->servers, i)] = true;
+    Search search = { flows, query, random, gains, candidates, waiting, path, hints, served };
+
+    shuffle(&search, flows->nodes);
+    bool choosing = query->servers == 0;
+    grow(&search,
+         !choosing             ? query->servers
+         : query->most_servers ? query->most_servers
+                               : NS_MOST_SERVERS,
+         choosing);
+    if (choosing)
+        prune(&search);
+    if (flows->servers->len > 0)
+        polish(&search);
+    if (choosing)
+        prune(&search);
+    NsPlacement *plan = ns_flows_placement(flows);
+    g_array_append_vals(plan->gains, gains->data, gains->len);
+    return plan;
+}
+
+static bool may_stay(const NsPlacement *present, const NsPlacement *found, const NsPlaceQuery *query)
+{
+    uint32_t servers = present->servers->len;
+    if (query->servers ? servers != found->servers->len
+                       : query->most_servers && servers > query->most_servers)
+        return false;
+    return present->time * (1 - NS_MOVE_MARGIN) <= found->time;
+}
+
+NsPlacement *ns_place(const NsNetwork *network, const NsPlaceQuery *query)
+{
+    g_autoptr(NsPlacement) present = query->present ? carry_over(network, query) : NULL;
+    g_autoptr(NsPlacement) found = search_plan(network, query, present);
+    if (!present || !may_stay(present, found, query))
+        return g_steal_pointer(&found);
+    present->kept = true;
+    g_array_append_vals(present->gains, found->gains->data, found->gains->len);
+    return g_steal_pointer(&present);
+}
+
+NsPlacement *ns_place_at(const NsNetwork *network, NsTraffic traffic, const uint32_t *servers, uint32_t count)
+{
+    g_autoptr(NsFlows) flows = ns_flows_new(network, traffic);
+    for (uint32_t i = 0; i < count; i++)
+        if (flows->source[servers[i]] != NS_NO_VERTEX && !flows->serves[servers[i]])
+            ns_flows_switch_role(flows, servers[i]);
+    g_autofree double *least = g_new(double, flows->count);
+    for (guint i = 0; i <= flows->servers->len; i++) {
+        uint32_t source = i == 0 ? network->head : ns_index_at(flows->servers, i - 1);
+        ns_flows_tree(flows, source); /* now, for a move must not call the router below */
+        const NsRoute *routes = ns_routes_from(flows->router, source);
+        for (guint j = 0; j < flows->nodes->len; j++) {
+            uint32_t node = ns_index_at(flows->nodes, j);
+            double cost = ns_route_cost(&routes[node], traffic.common + flows->own[node],
+                                        ns_network_vertex(network, source));
+            if (!flows->serves[node] && (i == 0 || cost < least[node])) {
+                least[node] = cost;
+                ns_flows_move(flows, node, source);
+            }
+        }
+    }
+    return ns_flows_placement(flows);
+}
