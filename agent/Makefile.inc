@@ -12,16 +12,20 @@ libagent_a_SOURCES = \
 	agent/launch.c agent/launch.h \
 	agent/outbox.c agent/outbox.h \
 	agent/patterns.c agent/patterns.h \
+	agent/peer.c agent/peer.h \
 	agent/places.c agent/places.h \
 	agent/reaper.c agent/reaper.h \
+	agent/relay.c agent/relay.h \
 	agent/runner.c agent/runner.h \
 	agent/sandbox.c agent/sandbox.h \
 	agent/sandbox_state.h \
+	agent/server.c agent/server.h \
 	agent/settings.h \
 	agent/slots.c agent/slots.h \
 	agent/spool.c agent/spool.h \
 	agent/staging.c \
 	agent/supply.c agent/supply.h \
+	agent/survey.c agent/survey.h \
 	agent/uplink.c agent/uplink.h \
 	agent/uploader.c agent/uploader.h \
 	agent/warden.c agent/warden.h \

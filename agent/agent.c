@@ -5,6 +5,7 @@
 #include "agent/diary.h"
 #include "agent/outbox.h"
 #include "agent/places.h"
+#include "agent/server.h"
 #include "agent/supply.h"
 #include "agent/uplink.h"
 #include "agent/uploader.h"
@@ -61,6 +62,7 @@ static bool serve(NsAgent *agent, const NsToken *token, GError **error)
     agent->stop_check = ns_timer_new(agent->loop, check_stop, agent);
     event_base_once(ns_loop_base(agent->loop), agent->warden.socket, EV_READ, on_warden_died, agent, NULL);
     agent->bulk = ns_bulk_new(agent);
+    agent->server = ns_server_new(agent);
     agent->suppliers = ns_suppliers_new(agent->settings->cpus);
     agent->uploader = ns_uploader_new(agent);
     ns_work_start(agent);

@@ -12,6 +12,7 @@ typedef struct NsOutbox NsOutbox;
 typedef struct NsBulk NsBulk;
 typedef struct NsCache NsCache;
 typedef struct NsDiary NsDiary;
+typedef struct NsServer NsServer;
 typedef struct NsSuppliers NsSuppliers;
 typedef struct NsUploader NsUploader;
 
@@ -26,6 +27,7 @@ typedef struct {
     NsBulk *bulk;
     NsCache *cache;
     NsDiary *diary;
+    NsServer *server;
     NsSuppliers *suppliers;
     NsUploader *uploader;
     char *name;     /* as the head knows it; NULL before the first welcome */

@@ -2,6 +2,7 @@
 
 #include "agent/bulk.h"
 #include "agent/cache.h"
+#include "agent/peer.h"
 #include "agent/places.h"
 #include "agent/spool.h"
 #include "common/files.h"
@@ -21,10 +22,21 @@ typedef struct {
     bool done;
 } Claim;
 
+/* A run of claims that the head has referred to another node. */
+typedef struct {
+    Claim *claims;
+    GByteArray *frame; /* of the referral */
+} Detour;
+
 typedef struct {
     NsDownload *download;
-    GArray *claims;
+    GArray *claims, *detours;
 } Batch;
+
+static void clear_detour(void *data)
+{
+    g_byte_array_unref(((Detour *)data)->frame);
+}
 
 static void clear_claim(void *data)
 {
@@ -83,12 +95,9 @@ static int open_twin(NsDownload *download, const Claim *claim, uint64_t size)
 }
 
 /* A blob whose old start turns out to be wrong is removed and left unfinished, for the next round. */
-static bool receive(NsDownload *download, NsChannel *channel, Claim *claim, GError **error)
+static bool receive(NsDownload *download, NsChannel *channel, Claim *claim, uint64_t size, const char *owner,
+                    GError **error)
 {
-    NsMessage message;
-    if (!ns_channel_expect(channel, NS_MSG_BLOB, &message, error))
-        return false;
-    uint64_t size = message.blob.size;
     uint64_t offset = MIN(claim->held, size);
     ns_cache_reserve(download->agent->cache, claim->cached, size);
     g_auto(NsFd) fd = offset < size ? open(claim->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600) : -1;
@@ -114,26 +123,77 @@ static bool receive(NsDownload *download, NsChannel *channel, Claim *claim, GErr
         return true;
     }
     unlink(claim->path);
-    return claim->held || ns_fail(error, NS_ERROR_FAILED, "the head's copy of an input is damaged");
+    return claim->held || ns_fail(error, NS_ERROR_FAILED, "%s copy of an input is damaged", owner);
 }
 
-static bool ask_for_batch(NsChannel *channel, NsTransfer *transfer, void *data, GError **error)
+static bool ask_for(const NsDownload *download, NsChannel *channel, const Claim *claims, size_t count,
+                    GError **error)
+{
+    g_autoptr(GByteArray) digests = g_byte_array_new();
+    g_autoptr(GByteArray) offsets = g_byte_array_new();
+    g_autoptr(GByteArray) times = g_byte_array_new();
+    for (size_t i = 0; i < count; i++) {
+        g_byte_array_append(digests, claims[i].need->digest.bytes, sizeof(NsDigest));
+        ns_numbers_add(offsets, claims[i].held);
+        ns_numbers_add(times, (uint64_t)ns_nanoseconds(claims[i].need->modified));
+    }
+    NsFetch request = { download->step,           ns_bytes_of_array(digests), ns_bytes_of_array(offsets),
+                        ns_bytes_of_array(times), download->common,           download->failed };
+    return ns_channel_send(channel, &(NsMessage){ NS_MSG_FETCH, .fetch = request }, error);
+}
+
+static bool ask_head(NsChannel *channel, NsTransfer *transfer, void *data, GError **error)
 {
     const Batch *batch = data;
     Claim *claims = (Claim *)batch->claims->data;
-    g_autoptr(GByteArray) digests = g_byte_array_new();
-    g_autoptr(GByteArray) offsets = g_byte_array_new();
-    for (guint i = 0; i < batch->claims->len; i++) {
-        g_byte_array_append(digests, claims[i].need->digest.bytes, sizeof(NsDigest));
-        ns_numbers_add(offsets, claims[i].held);
-    }
-    NsFetch request = { batch->download->step, ns_bytes_of_array(digests), ns_bytes_of_array(offsets) };
-    if (!ns_channel_send(channel, &(NsMessage){ NS_MSG_FETCH, .fetch = request }, error))
+    if (!ask_for(batch->download, channel, claims, batch->claims->len, error))
         return false;
-    for (guint i = 0; i < batch->claims->len; i++)
-        if (!receive(batch->download, channel, &claims[i], error))
+    for (size_t i = 0, count = 1; i < batch->claims->len; i += count) {
+        NsMessage message;
+        if (!ns_channel_receive(channel, &message, error))
+            return false;
+        count = message.type == NS_MSG_REFERRAL ? ns_numbers_count(message.referral.sizes)
+                                                : message.type == NS_MSG_BLOB;
+        if (!count || count > batch->claims->len - i)
+            return ns_fail(error, NS_ERROR_FAILED, "the head has sent what was not asked for");
+        if (message.type == NS_MSG_REFERRAL) {
+            Detour detour = { &claims[i], g_byte_array_new() };
+            ns_wire_put(detour.frame, &message);
+            g_array_append_val(batch->detours, detour);
+        } else if (!receive(batch->download, channel, &claims[i], message.blob.size, "the head's", error)) {
+            return false;
+        }
+    }
+    batch->download->failed = 0;
+    return true;
+}
+
+static bool ask_peer(NsDownload *download, const NsReferral *referral, Claim *claims, GError **error)
+{
+    size_t count = ns_numbers_count(referral->sizes);
+    g_autoptr(NsChannel) channel = ns_peer_visit(download->agent, referral, NS_PEER_TIMEOUT, error);
+    if (!channel || !ask_for(download, channel, claims, count, error))
+        return false;
+    NsMessage message;
+    for (size_t i = 0; i < count; i++) /* the sizes are taken from the head */
+        if (!ns_channel_expect(channel, NS_MSG_BLOB, &message, error) ||
+            !receive(download, channel, &claims[i], ns_numbers_at(referral->sizes, i), "its", error))
             return false;
     return true;
+}
+
+/* Whatever goes wrong with another node, the head is asked again at once. */
+static void take_detour(NsDownload *download, const Detour *detour)
+{
+    NsMessage message;
+    g_autoptr(GError) error = NULL;
+    ns_wire_take(ns_bytes_of_array(detour->frame), &message);
+    if (ask_peer(download, &message.referral, detour->claims, &error) ||
+        g_atomic_int_get(download->transfer.cancelled))
+        return;
+    ns_log("a download from the node at %s was cut, and will go on: %s", message.referral.address,
+           error->message);
+    download->failed = message.referral.node;
 }
 
 /* Whether to go on after this failure, which may be NULL. A refusal can pass too: the head may not have heard
@@ -180,7 +240,9 @@ static void fetch_batch(Batch *batch, GError **error)
     NsDownload *download = batch->download;
     g_autofree char *folder = g_path_get_dirname(g_array_index(batch->claims, Claim, 0).path);
     g_mkdir_with_parents(folder, 0700);
-    ns_bulk_download(download->agent->bulk, &download->transfer, ask_for_batch, batch, error);
+    ns_bulk_download(download->agent->bulk, &download->transfer, ask_head, batch, error);
+    for (guint i = 0; i < batch->detours->len && !download->failed; i++)
+        take_detour(download, &g_array_index(batch->detours, Detour, i));
     for (guint i = 0; i < batch->claims->len; i++)
         if (!g_array_index(batch->claims, Claim, i).done)
             ns_cache_settle(download->agent->cache, g_array_index(batch->claims, Claim, i).cached, false);
@@ -196,7 +258,9 @@ bool ns_download_blobs(NsDownload *download, const GArray *needs, GError **error
     for (guint first = 0; first < needs->len;) {
         g_autoptr(GArray) claims = g_array_new(FALSE, FALSE, sizeof(Claim));
         g_array_set_clear_func(claims, clear_claim);
-        Batch batch = { download, claims };
+        g_autoptr(GArray) detours = g_array_new(FALSE, FALSE, sizeof(Detour));
+        g_array_set_clear_func(detours, clear_detour);
+        Batch batch = { download, claims, detours };
         GError *failure = NULL;
         claim_batch(&batch, needs, (NsCached **)download->pins->pdata + pinned, &first);
         if (claims->len)

@@ -12,6 +12,8 @@ typedef struct {
     NsTransfer transfer; /* its `cancelled` must be set */
     GPtrArray *pins;     /* NsCached */
     GPtrArray *twins;    /* the paths of those that were made (see places.h); NULL if none is wanted */
+    bool common;         /* other nodes will want the same, so it may come through a server */
+    uint32_t failed;     /* as in NsFetch */
 } NsDownload;
 
 typedef struct {

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 typedef struct {
-    char *folder, *join, *join_file, *cpus, *cache_size, *architecture;
+    char *folder, *join, *join_file, *cpus, *cache_size, *architecture, *serve, *serve_port;
 } Options;
 
 static bool read_token(const Options *options, NsToken **token, GError **error)
@@ -26,6 +26,7 @@ static bool read_token(const Options *options, NsToken **token, GError **error)
 static bool complete(NsAgentSettings *settings, const Options *options, GError **error)
 {
     uint64_t cpus = MIN(ns_cpu_count(), NS_MAX_CPUS);
+    uint64_t port = 0;
     if (!settings->name)
         settings->name =
             g_strcanon(g_strndup(g_get_host_name(), MIN(strcspn(g_get_host_name(), "."), NS_MAX_NODE_NAME)),
@@ -33,10 +34,14 @@ static bool complete(NsAgentSettings *settings, const Options *options, GError *
     if ((options->cpus && !ns_parse_count("--cpus", options->cpus, 1, NS_MAX_CPUS, &cpus, error)) ||
         !ns_parse_size("--cache-size", options->cache_size ? options->cache_size : "20G",
                        &settings->cache_size, error) ||
+        (options->serve_port &&
+         !ns_parse_count("--serve-port", options->serve_port, 1, UINT16_MAX, &port, error)) ||
+        !ns_options_switch("--serve", options->serve, &settings->serves, error) ||
         !ns_node_name_check(settings->name, error) ||
         !ns_options_check_settings("--task-env", settings->task_env, error))
         return false;
     settings->cpus = (uint32_t)cpus;
+    settings->serve_port = (uint16_t)port;
     if (settings->site && strlen(settings->site) > NS_MAX_NODE_NAME)
         return ns_fail(error, NS_ERROR_USAGE, "--site: a name is at most %d bytes", NS_MAX_NODE_NAME);
     if (!settings->wtmp)
@@ -68,8 +73,11 @@ int main(int argc, char **argv)
         NS_OPTION_TEXT("join", &options.join, "TOKEN", "Enrol with this token from `nsctl token`"),
         NS_OPTION_TEXT("join-file", &options.join_file, "FILE", "Read the token from this file"),
         NS_OPTION_TEXT("name", &settings.name, "NAME", "Enrol under this name (default: the host's)"),
-        NS_OPTION_TEXT("site", &settings.site, "NAME",
-                       "The room, rack or cluster that it is in, for reports"),
+        NS_OPTION_TEXT("site", &settings.site, "NAME", "The room, rack or cluster that it is in"),
+        NS_OPTION_TEXT("serve", &options.serve, "on|off",
+                       "Pass data on to nodes nearby, if asked (default: on)"),
+        NS_OPTION_TEXT("serve-port", &options.serve_port, "PORT",
+                       "Listen for them here (default: any free port)"),
         NS_OPTION_TEXT("wtmp", &settings.wtmp, "FILE", "The machine's log of boots (default: /var/log/wtmp)"),
         NS_OPTION_TEXT("cpus", &options.cpus, "N", "Run this many subtasks at once (default: one a CPU)"),
         NS_OPTION_TEXT("cache-size", &options.cache_size, "SIZE",

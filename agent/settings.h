@@ -1,6 +1,7 @@
 /* How the agent was started. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {
@@ -9,6 +10,8 @@ typedef struct {
     uint32_t cpus;
     uint64_t cache_size; /* bytes */
     char *site;          /* or NULL */
+    bool serves;         /* it may listen for other nodes */
+    uint16_t serve_port; /* or 0 for any */
     char *wtmp;
     const char *architecture;
     char **task_env;      /* or NULL */

@@ -4,6 +4,8 @@
 #include "agent/cache.h"
 #include "agent/diary.h"
 #include "agent/outbox.h"
+#include "agent/server.h"
+#include "agent/survey.h"
 #include "agent/work.h"
 #include "common/host.h"
 #include "common/link.h"
@@ -66,6 +68,7 @@ static void lose(void *data, const char *cause)
     g_clear_pointer(&uplink->link, ns_link_free);
     uplink->welcomed = false;
     ns_work_forget_steps(agent);
+    ns_server_link_changed(agent->server, NULL);
     ns_outbox_link_changed(agent);
     ns_timer_set(uplink->redial, ns_redial_delay(uplink->failures++));
 }
@@ -144,6 +147,12 @@ static void on_message(void *data, const NsMessage *message)
     case NS_MSG_STORED:
         ns_outbox_drop(agent, message->id);
         break;
+    case NS_MSG_GRANT:
+        ns_server_take(agent->server, message);
+        break;
+    case NS_MSG_SURVEY:
+        ns_survey_take(agent, &message->survey);
+        break;
     case NS_MSG_REFUSAL:
         if (message->refusal.code == NS_ERROR_USAGE)
             ns_agent_abort(agent, message->refusal.text, NS_ERROR_USAGE);
@@ -164,6 +173,8 @@ static void greet(NsAgent *agent, SSL *connection, const NsRecollection *past)
     ns_outbox_list(agent, held);
     g_autoptr(GByteArray) cached = g_byte_array_new();
     ns_cache_list(agent->cache, cached);
+    NsIp own = ns_ip_of_socket(SSL_get_fd(connection));
+    ns_server_link_changed(agent->server, &own);
     NsHello hello = { NS_PROTOCOL,
                       agent->warden.incarnation,
                       agent->warden.ended,
@@ -176,7 +187,9 @@ static void greet(NsAgent *agent, SSL *connection, const NsRecollection *past)
                       agent->settings->site,
                       ns_bytes_of_array(past->journal),
                       past->mark,
-                      agent->name ? (NsBytes){ NULL, 0 } : ns_bytes_of_array(past->machine) };
+                      agent->name ? (NsBytes){ NULL, 0 } : ns_bytes_of_array(past->machine),
+                      ns_ip_bytes(&own),
+                      agent->settings->serves };
     agent->uplink->link = ns_link_new_tls(ns_loop_base(agent->loop), connection, &handlers, agent);
     ns_link_send(agent->uplink->link, &(NsMessage){ NS_MSG_HELLO, .hello = hello });
 }

@@ -1,4 +1,5 @@
 libcommon_a_SOURCES = \
+	common/acceptor.c common/acceptor.h \
 	common/address.c common/address.h \
 	common/architecture.c common/architecture.h \
 	common/bundle.c common/bundle.h \
@@ -12,10 +13,12 @@ libcommon_a_SOURCES = \
 	common/csv.c common/csv.h \
 	common/data_type.c common/data_type.h \
 	common/digest.c common/digest.h \
+	common/door.c common/door.h \
 	common/error.c common/error.h \
 	common/files.c common/files.h \
 	common/folder.c common/folder.h \
 	common/host.c common/host.h \
+	common/ip.c common/ip.h \
 	common/job.c common/job.h \
 	common/json.c common/json.h \
 	common/link.c common/link.h \
@@ -24,6 +27,7 @@ libcommon_a_SOURCES = \
 	common/options.c common/options.h \
 	common/outcome.c common/outcome.h \
 	common/policy.c common/policy.h \
+	common/probe.c common/probe.h \
 	common/quantity.c common/quantity.h \
 	common/quote.c common/quote.h \
 	common/shell.c common/shell.h \

@@ -43,9 +43,9 @@ NsAddressList *ns_address_resolve(const char *host, uint16_t port, GError **erro
     return list;
 }
 
-void ns_socket_set_timeout(int fd, int seconds)
+void ns_socket_set_timeout(int fd, double seconds)
 {
-    struct timeval timeout = { .tv_sec = seconds };
+    struct timeval timeout = { (time_t)seconds, (suseconds_t)(seconds * 1e6) % 1000000 };
     setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
     setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
 }
@@ -55,7 +55,7 @@ void ns_socket_send_at_once(int fd)
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
 }
 
-int ns_address_connect(const char *address, int timeout, GError **error)
+int ns_address_connect(const char *address, double timeout, GError **error)
 {
     uint16_t port = NS_DEFAULT_PORT;
     g_autofree char *host = ns_address_split(address, &port, error);

@@ -19,9 +19,9 @@ char *ns_address_join(const char *host, uint16_t port);
 NsAddressList *ns_address_resolve(const char *host, uint16_t port, GError **error);
 
 /* A blocking TCP socket on which each operation gives up after `timeout` seconds, or -1. */
-int ns_address_connect(const char *address, int timeout, GError **error);
+int ns_address_connect(const char *address, double timeout, GError **error);
 
-void ns_socket_set_timeout(int fd, int seconds);
+void ns_socket_set_timeout(int fd, double seconds);
 void ns_socket_send_at_once(int fd);
 
 /* The head's socket for nsctl, in its state folder. The folder's path may be of any length. Both return a

@@ -73,3 +73,15 @@ bool ns_options_check_settings(const char *option, char *const *settings, GError
             return ns_fail(error, NS_ERROR_USAGE, "%s: '%s' is not NAME=VALUE", option, *settings);
     return true;
 }
+
+bool ns_options_switch(const char *option, const char *text, bool *on, GError **error)
+{
+    static const char *const words[] = { "off", "on", "no", "yes", "false", "true", "0", "1" };
+    g_autofree char *word = g_strstrip(g_strdup(text ? text : "on"));
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+        *on = i % 2;
+        if (g_ascii_strcasecmp(word, words[i]) == 0)
+            return true;
+    }
+    return ns_fail(error, NS_ERROR_USAGE, "%s: '%s' is neither on nor off", option, text);
+}

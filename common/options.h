@@ -28,3 +28,6 @@ bool ns_options_parse(const NsDaemonOptions *options, int argc, char **argv, GEr
 
 /* Checks that each of the option's values is NAME=VALUE. */
 bool ns_options_check_settings(const char *option, char *const *settings, GError **error);
+
+/* Reads on or off, in any of the usual words. NULL is on. */
+bool ns_options_switch(const char *option, const char *text, bool *on, GError **error);

@@ -82,6 +82,17 @@ SSL_CTX *ns_tls_for_node(EVP_PKEY *key, X509 *certificate, X509 *authority)
     return context_new(TLS_client_method(), key, certificate, authority);
 }
 
+SSL_CTX *ns_tls_for_server(SSL_CTX *node)
+{
+    SSL_CTX *context =
+        context_new(TLS_server_method(), SSL_CTX_get0_privatekey(node), SSL_CTX_get0_certificate(node), NULL);
+    if (context) {
+        SSL_CTX_set1_cert_store(context, SSL_CTX_get_cert_store(node));
+        SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, NULL);
+    }
+    return context;
+}
+
 /* Trusts the certificate with the pool's fingerprint, and then verifies the head's in the usual way. */
 static int verify_by_fingerprint(X509_STORE_CTX *check, void *pool)
 {
@@ -118,20 +129,45 @@ void ns_tls_close(SSL *connection)
     close(fd);
 }
 
+static SSL *shake_hands(SSL *connection, int fd, const char *name, GError **error)
+{
+    SSL_set_fd(connection, fd);
+    if (SSL_connect(connection) == 1)
+        return connection;
+    ns_fail(error, NS_ERROR_NO_HEAD, "no TLS with %s: %s", name, ns_tls_cause(connection));
+    ns_tls_close(connection);
+    return NULL;
+}
+
+SSL *ns_tls_greet(SSL_CTX *context, int fd, NsPurpose purpose, const char *name, GError **error)
+{
+    SSL *connection = SSL_new(context);
+    SSL_set_alpn_protos(connection, (const unsigned char *)purposes[purpose],
+                        (unsigned)purposes[purpose][0] + 1);
+    return shake_hands(connection, fd, name, error);
+}
+
+SSL *ns_tls_dial_peer(SSL_CTX *context, const NsReferral *referral, double patience, GError **error)
+{
+    int fd = ns_address_connect(referral->address, patience, error);
+    if (fd < 0)
+        return NULL;
+    ns_socket_set_timeout(fd, NS_PEER_TIMEOUT);
+    SSL *connection = SSL_new(context);
+    SSL_set_purpose(connection, X509_PURPOSE_SSL_CLIENT); /* the only use that a node's certificate has */
+    if (!shake_hands(connection, fd, referral->address, error))
+        return NULL;
+    if (g_str_equal(ns_certificate_fingerprint(SSL_get0_peer_certificate(connection)).text, referral->key))
+        return connection;
+    ns_fail(error, NS_ERROR_NO_HEAD, "another node answers at %s", referral->address);
+    ns_tls_close(connection);
+    return NULL;
+}
+
 static SSL *dial_one(SSL_CTX *context, const char *address, NsPurpose purpose, int timeout, GError **error)
 {
     int fd = ns_address_connect(address, timeout, error);
-    if (fd < 0)
-        return NULL;
-    SSL *connection = SSL_new(context);
-    SSL_set_fd(connection, fd);
-    SSL_set_alpn_protos(connection, (const unsigned char *)purposes[purpose],
-                        (unsigned)purposes[purpose][0] + 1);
-    if (SSL_connect(connection) == 1)
-        return connection;
-    ns_fail(error, NS_ERROR_NO_HEAD, "no TLS with %s: %s", address, ns_tls_cause(connection));
-    ns_tls_close(connection);
-    return NULL;
+    return fd < 0 ? NULL : ns_tls_greet(context, fd, purpose, address, error);
 }
 
 SSL *ns_tls_dial(SSL_CTX *context, char **addresses, NsPurpose purpose, int timeout, GError **error)

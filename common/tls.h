@@ -20,12 +20,21 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SSL_CTX, SSL_CTX_free)
 SSL_CTX *ns_tls_for_head(EVP_PKEY *key, X509 *certificate, X509 *authority);
 SSL_CTX *ns_tls_for_node(EVP_PKEY *key, X509 *certificate, X509 *authority);
 
+/* For the node with this context to take other nodes' calls. */
+SSL_CTX *ns_tls_for_server(SSL_CTX *node);
+
 /* For a node that knows only the pool's fingerprint, which must outlive the context. */
 SSL_CTX *ns_tls_for_enrolment(EVP_PKEY *key, const char *pool);
 
 /* Tries each address in turn, for `timeout` seconds each, and moves the one that answers to the front.
  * Blocks. */
 SSL *ns_tls_dial(SSL_CTX *context, char **addresses, NsPurpose purpose, int timeout, GError **error);
+
+/* The handshake with the head on a socket that is connected, which it takes over. `name` is for errors. */
+SSL *ns_tls_greet(SSL_CTX *context, int fd, NsPurpose purpose, const char *name, GError **error);
+
+/* Calls the node that the referral names, which must show a node's certificate for the referral's key. */
+SSL *ns_tls_dial_peer(SSL_CTX *context, const NsReferral *referral, double patience, GError **error);
 
 /* NS_PURPOSES if the peer stated none. */
 NsPurpose ns_tls_purpose(const SSL *connection);

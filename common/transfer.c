@@ -13,6 +13,7 @@
 #define WRITE_BEHIND (8U << 20) /* bytes */
 #define HASH_APART (4U << 20)   /* bytes from which hashing gets a thread */
 #define BUFFERS 4
+#define MOST_PAUSES 80 /* in a row */
 
 struct NsPacker {
     ZSTD_CCtx *context;
@@ -99,6 +100,11 @@ bool ns_transfer_send(NsTransfer *transfer, NsChannel *channel, NsExtent from, G
     return true;
 }
 
+bool ns_transfer_pause(NsChannel *channel, GError **error)
+{
+    return ns_channel_write(channel, (uint32_t[2]){ 0 }, 2 * sizeof(uint32_t), error);
+}
+
 /* Buffers go round: received and written here, hashed by a thread if there is one, and free again. */
 typedef struct {
     size_t size;
@@ -134,11 +140,24 @@ static void clear_receiver(Receiver *receiver)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Receiver, clear_receiver)
 
+static bool read_header(const NsTransfer *transfer, NsChannel *channel, uint32_t header[2], GError **error)
+{
+    for (int pauses = 0; pauses <= MOST_PAUSES; pauses++) {
+        if (transfer->cancelled && g_atomic_int_get(transfer->cancelled))
+            return ns_fail(error, NS_ERROR_NO_HEAD, "it is no longer needed");
+        if (!ns_channel_read(channel, header, 2 * sizeof *header, error))
+            return false;
+        if (header[0] || header[1])
+            return true;
+    }
+    return ns_fail(error, NS_ERROR_NO_HEAD, "the sender has had nothing to send for too long");
+}
+
 static bool read_chunk(NsTransfer *transfer, Receiver *receiver, NsChannel *channel, Buffer *buffer,
                        size_t most, GError **error)
 {
-    uint32_t header[2];
-    if (!ns_channel_read(channel, header, sizeof header, error))
+    uint32_t header[2] = { 0 };
+    if (!read_header(transfer, channel, header, error))
         return false;
     size_t on_wire = GUINT32_FROM_LE(header[1]);
     buffer->size = GUINT32_FROM_LE(header[0]);
@@ -174,8 +193,6 @@ bool ns_transfer_receive(NsTransfer *transfer, NsChannel *channel, NsExtent to, 
     if (lseek(to.fd, (off_t)to.offset, SEEK_SET) < 0)
         return ns_fail(error, NS_ERROR_FAILED, "%s", g_strerror(errno));
     for (uint64_t at = to.offset, end = to.offset + to.size; at < end;) {
-        if (transfer->cancelled && g_atomic_int_get(transfer->cancelled))
-            return ns_fail(error, NS_ERROR_NO_HEAD, "it is no longer needed");
         g_autofree Buffer *buffer = g_async_queue_pop(receiver.free);
         if (!read_chunk(transfer, &receiver, channel, buffer, MIN(end - at, NS_CHUNK), error))
             return false;

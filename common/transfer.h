@@ -1,5 +1,6 @@
 /* Large data over a channel, in chunks, with flat memory. A chunk is two 32-bit little-endian sizes, as it is
- * and as it travels, and then its bytes: compressed with zstd if the second size is the smaller. */
+ * and as it travels, and then its bytes: compressed with zstd if the second size is the smaller. Two sizes
+ * of 0 are a pause: the sender is alive, and is itself waiting for the data. */
 #pragma once
 
 #include "common/channel.h"
@@ -33,3 +34,7 @@ typedef struct {
 bool ns_transfer_send(NsTransfer *transfer, NsChannel *channel, NsExtent from, GError **error);
 bool ns_transfer_send_bytes(NsTransfer *transfer, NsChannel *channel, NsBytes data, GError **error);
 bool ns_transfer_receive(NsTransfer *transfer, NsChannel *channel, NsExtent to, GError **error);
+
+/* Queues a pause. A sender that waits does so every NS_PAUSE seconds. A receiver takes 20 seconds of them. */
+#define NS_PAUSE 0.25
+bool ns_transfer_pause(NsChannel *channel, GError **error);

@@ -14,10 +14,10 @@ static const NsField *const fields[NS_MSG_TYPES] = {
     [NS_MSG_DATA] = NS_FIELDS(F(data)),
     [NS_MSG_ENROL] = NS_FIELDS(F(enrol.protocol), F(enrol.secret), F(enrol.name)),
     [NS_MSG_ENROLLED] = NS_FIELDS(F(enrolled.certificate), F(enrolled.authority)),
-    [NS_MSG_HELLO] =
-        NS_FIELDS(F(hello.protocol), F(hello.incarnation), F(hello.ended), F(hello.boot), F(hello.cpus),
-                  F(hello.sent), F(hello.attempts), F(hello.architecture), F(hello.cached), F(hello.site),
-                  F(hello.journal), F(hello.journal_mark), F(hello.machine)),
+    [NS_MSG_HELLO] = NS_FIELDS(F(hello.protocol), F(hello.incarnation), F(hello.ended), F(hello.boot),
+                               F(hello.cpus), F(hello.sent), F(hello.attempts), F(hello.architecture),
+                               F(hello.cached), F(hello.site), F(hello.journal), F(hello.journal_mark),
+                               F(hello.machine), F(hello.address), F(hello.serves)),
     [NS_MSG_WELCOME] = NS_FIELDS(F(welcome.protocol), F(welcome.name), F(welcome.sent)),
     [NS_MSG_BEAT] = NS_FIELDS(F(beat.sent), F(beat.round_trip), F(beat.bandwidth), F(beat.hazard)),
     [NS_MSG_LEAVE] = no_fields,
@@ -35,7 +35,8 @@ static const NsField *const fields[NS_MSG_TYPES] = {
                   F(result.traffic.setup_time), F(result.traffic.send_time), F(result.traffic.return_time),
                   F(result.traffic.sent), F(result.traffic.returned)),
     [NS_MSG_STORED] = id_only,
-    [NS_MSG_UPLOAD] = NS_FIELDS(F(upload.attempt), F(upload.stream), F(upload.size), F(upload.serial)),
+    [NS_MSG_UPLOAD] =
+        NS_FIELDS(F(upload.attempt), F(upload.stream), F(upload.size), F(upload.serial), F(upload.direct)),
     [NS_MSG_OFFSET] = id_only,
     [NS_MSG_GREETING] = NS_FIELDS(F(greeting.protocol), F(greeting.remote)),
     [NS_MSG_SUBMIT] = NS_FIELDS(F(submit.key), F(submit.job_spec), F(submit.step_spec)),
@@ -56,7 +57,8 @@ static const NsField *const fields[NS_MSG_TYPES] = {
     [NS_MSG_OFFER] = NS_FIELDS(F(offer.digests), F(offer.sizes)),
     [NS_MSG_RETURN] = NS_FIELDS(F(returned.id), F(returned.label.first), F(returned.label.last),
                                 F(returned.label.text), F(returned.size), F(returned.folder)),
-    [NS_MSG_FETCH] = NS_FIELDS(F(fetch.step), F(fetch.digests), F(fetch.offsets)),
+    [NS_MSG_FETCH] = NS_FIELDS(F(fetch.step), F(fetch.digests), F(fetch.offsets), F(fetch.times),
+                               F(fetch.common), F(fetch.failed)),
     [NS_MSG_RESUME] = NS_FIELDS(F(resume.attempt), F(resume.version), F(resume.offset)),
     [NS_MSG_BLOB] = NS_FIELDS(F(blob.size), F(blob.version)),
     [NS_MSG_CACHE] = NS_FIELDS(F(cache.key), F(cache.present)),
@@ -64,6 +66,17 @@ static const NsField *const fields[NS_MSG_TYPES] = {
     [NS_MSG_CHECKPOINT] = no_fields,
     [NS_MSG_HISTORY] = no_fields,
     [NS_MSG_PLAN] = NS_FIELDS(F(plan.job_spec), F(plan.step_spec), F(plan.unit_time)),
+    [NS_MSG_GRANT] = NS_FIELDS(F(grant.id), F(grant.kind), F(grant.peer), F(grant.user), F(grant.step),
+                               F(grant.digests), F(grant.sizes)),
+    [NS_MSG_GRANTED] = NS_FIELDS(F(granted.id), F(granted.port)),
+    [NS_MSG_REFERRAL] = NS_FIELDS(F(referral.grant), F(referral.node), F(referral.address), F(referral.key),
+                                  F(referral.sizes)),
+    [NS_MSG_PRESENT] = id_only,
+    [NS_MSG_SURVEY] = NS_FIELDS(F(survey.id), F(survey.way), F(survey.patience), F(survey.target.grant),
+                                F(survey.target.address), F(survey.target.key)),
+    [NS_MSG_FINDING] =
+        NS_FIELDS(F(finding.id), F(finding.reached), F(finding.round_trip), F(finding.bandwidth)),
+    [NS_MSG_PROBE] = NS_FIELDS(F(probe.wanted), F(probe.filling)),
 };
 
 const char *ns_part_name(NsStream part)
@@ -115,7 +128,17 @@ static bool is_in_range(const NsMessage *message)
     case NS_MSG_OFFER:
         return is_one_each(message->offer.digests, message->offer.sizes);
     case NS_MSG_FETCH:
-        return is_one_each(message->fetch.digests, message->fetch.offsets);
+        return is_one_each(message->fetch.digests, message->fetch.offsets) &&
+               is_one_each(message->fetch.digests, message->fetch.times);
+    case NS_MSG_GRANT:
+        return message->grant.kind < NS_GRANT_KINDS &&
+               is_one_each(message->grant.digests, message->grant.sizes);
+    case NS_MSG_GRANTED:
+        return message->granted.port <= UINT16_MAX;
+    case NS_MSG_SURVEY:
+        return message->survey.way < NS_WAYS && is_duration(message->survey.patience);
+    case NS_MSG_FINDING:
+        return is_duration(message->finding.round_trip) && message->finding.bandwidth >= 0;
     case NS_MSG_PIECE:
         return message->piece.stream < NS_STREAMS;
     default:

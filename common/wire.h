@@ -17,6 +17,7 @@
 #define NS_INLINE_OUTPUT (32U << 10) /* up to this, output travels inside the result */
 #define NS_BEAT_PERIOD 1             /* seconds */
 #define NS_SILENT_BEATS 10           /* beats missed before a link counts as dead */
+#define NS_PEER_TIMEOUT 3            /* seconds for which another node may be silent */
 #define NS_RESULT_DELAY 0.01         /* seconds for which an agent with work queued gathers results */
 
 /* What an attempt leaves behind. The first NS_STREAMS are what it printed. */
@@ -61,6 +62,8 @@ typedef struct {
     NsBytes journal;       /* its latest events (see logger/encoding.h), timed from now */
     uint64_t journal_mark; /* of the last of them */
     NsBytes machine;       /* likewise, from the machine's own log */
+    NsBytes address;       /* of its end of this link (see ip.h) */
+    bool serves;           /* its owner lets it listen for other nodes */
 } NsHello;
 
 typedef struct {
@@ -128,14 +131,79 @@ typedef struct {
     NsStream stream;
     uint64_t size;
     uint64_t serial; /* of a checkpoint among its attempt's, from 1 */
+    bool direct;     /* if not, the answer may be NS_MSG_REFERRAL, to a server that passes it on */
 } NsUpload;
 
-/* Each blob is answered in turn by NS_MSG_BLOB, and a transfer of it from the offset on. */
+/* Each blob is answered in turn by NS_MSG_BLOB, and a transfer of it from the offset on. The head may answer
+ * for a run of them with NS_MSG_REFERRAL instead. */
 typedef struct {
     uint64_t step;
     NsBytes digests; /* end to end */
     NsBytes offsets; /* numbers */
+    NsBytes times;   /* numbers: for a server's files to have, as in a manifest */
+    bool common;     /* other nodes will want the same */
+    uint32_t failed; /* the node of the last referral, if that came to nothing; or 0 */
 } NsFetch;
+
+typedef enum {
+    NS_GRANT_HELD,    /* blobs that are in the cache */
+    NS_GRANT_RELAY,   /* blobs of the step, which the node fetches from the head if it lacks them */
+    NS_GRANT_RESULTS, /* a way through to the head */
+    NS_GRANT_PROBE,
+    NS_GRANT_KINDS
+} NsGrantKind;
+
+/* Tells a node to take one connection from another. Answered by NS_MSG_GRANTED. */
+typedef struct {
+    uint64_t id;
+    NsGrantKind kind;
+    const char *peer; /* the fingerprint of its key */
+    const char *user;
+    uint64_t step;
+    NsBytes digests; /* end to end */
+    NsBytes sizes;   /* numbers */
+} NsGrant;
+
+typedef struct {
+    uint64_t id;
+    uint32_t port; /* on which it listens; 0 if the grant is refused, or has ended */
+} NsGranted;
+
+/* Tells a node where a grant waits for it. There it sends NS_MSG_PRESENT, and then what it came for. */
+typedef struct {
+    uint64_t grant;
+    uint32_t node;
+    const char *address, *key;
+    NsBytes sizes; /* numbers: of the blobs that it stands for */
+} NsReferral;
+
+/* Which way a probe's bytes go, for the node that dials. */
+typedef enum {
+    NS_WAY_NONE, /* it only shows that the other can be reached */
+    NS_WAY_PULL,
+    NS_WAY_PUSH,
+    NS_WAYS
+} NsWay;
+
+/* Tells a node to probe another, or the head if the target has no address. Answered by NS_MSG_FINDING. */
+typedef struct {
+    uint64_t id;
+    NsWay way;
+    double patience; /* seconds for the call to be taken */
+    NsReferral target;
+} NsSurvey;
+
+typedef struct {
+    uint64_t id;
+    bool reached;
+    double round_trip, bandwidth; /* seconds, and bytes a second */
+} NsFinding;
+
+/* A round of a probe (see probe.h). Answered by NS_MSG_DATA. */
+typedef struct {
+    uint32_t wanted; /* bytes */
+    NsBytes filling;
+} NsProbe;
 
 /* Asks for the checkpoint of an attempt's subtask, and is answered in the same way. The transfer starts at
  * `offset` if `version` is still the one at the head, and else at 0. */
@@ -285,6 +353,14 @@ typedef enum {
     /* From nsctl. The nodes' timelines (see logger/encoding.h) answer it, as data. */
     NS_MSG_HISTORY,
     NS_MSG_PLAN,
+    /* For transfers between nodes. */
+    NS_MSG_GRANT,
+    NS_MSG_GRANTED,
+    NS_MSG_REFERRAL,
+    NS_MSG_PRESENT, /* id: a grant */
+    NS_MSG_SURVEY,
+    NS_MSG_FINDING,
+    NS_MSG_PROBE,
     NS_MSG_TYPES
 } NsMessageType;
 
@@ -318,6 +394,12 @@ typedef struct {
         NsResume resume;
         NsBlobHeader blob;
         NsCacheNews cache;
+        NsGrant grant;
+        NsGranted granted;
+        NsReferral referral;
+        NsSurvey survey;
+        NsFinding finding;
+        NsProbe probe;
     };
 } NsMessage;
 

@@ -1,5 +1,4 @@
 libdaemon_a_SOURCES = \
-	daemon/acceptor.c daemon/acceptor.h \
 	daemon/attempts.c daemon/attempts.h \
 	daemon/authority.c daemon/authority.h \
 	daemon/bulk.c daemon/bulk.h \
@@ -10,6 +9,7 @@ libdaemon_a_SOURCES = \
 	daemon/downloads.c \
 	daemon/endpoint.c daemon/endpoint.h \
 	daemon/follow.c \
+	daemon/grants.c daemon/grants.h \
 	daemon/head.c daemon/head.h \
 	daemon/history.c \
 	daemon/intake.c daemon/intake.h \
@@ -24,6 +24,7 @@ libdaemon_a_SOURCES = \
 	daemon/plan.c daemon/plan.h \
 	daemon/progress.c daemon/progress.h \
 	daemon/record.c daemon/record.h \
+	daemon/referral.c \
 	daemon/returns.c daemon/returns.h \
 	daemon/schema.c daemon/schema.h \
 	daemon/session.c daemon/session.h \

@@ -1,5 +1,6 @@
 #include "daemon/bulk.h"
 
+#include "common/probe.h"
 #include "common/tls.h"
 
 #define THREADS 64
@@ -23,6 +24,8 @@ static bool serve_request(const NsBulk *bulk, GError **error)
         return ns_bulk_fetch(bulk, &message.fetch, error);
     case NS_MSG_RESUME:
         return ns_bulk_resume(bulk, &message.resume, error);
+    case NS_MSG_PROBE:
+        return ns_probe_answer(bulk->channel, &message.probe, error);
     default:
         return ns_fail(error, NS_ERROR_USAGE, "the head does not know this request");
     }

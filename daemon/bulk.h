@@ -19,6 +19,11 @@ void ns_bulk_accept(NsHead *head, SSL *connection);
 /* On the loop: the attempt, if it is this node's and its result is still wanted; else NULL. */
 const NsAttempt *ns_bulk_awaited(const NsBulk *bulk, NsAttemptId attempt);
 
+/* Grants the node these terms at the source, waits until that listens, and queues the referral. Of the terms,
+ * the kind, the step, and any digests and sizes are needed. False, with nothing queued, if the source cannot
+ * be used. */
+bool ns_bulk_refer(const NsBulk *bulk, NsNodeId source, const NsGrant *terms);
+
 /* The requests. One that is not the node's to make is an NS_ERROR_USAGE. */
 bool ns_bulk_upload(const NsBulk *bulk, NsUpload request, GError **error);
 bool ns_bulk_fetch(const NsBulk *bulk, const NsFetch *request, GError **error);

@@ -1,8 +1,8 @@
 #include "daemon/clients.h"
 
+#include "common/acceptor.h"
 #include "common/address.h"
 #include "common/quote.h"
-#include "daemon/acceptor.h"
 
 #include <sys/socket.h>
 #include <unistd.h>

@@ -1,6 +1,8 @@
-/* Gives a node the inputs and checkpoints of its own attempts, and nothing else. */
+/* Gives a node the inputs and checkpoints of its own attempts, and the inputs that it relays. Nothing else.
+ */
 #include "common/files.h"
 #include "daemon/bulk.h"
+#include "daemon/grants.h"
 #include "daemon/paths.h"
 
 #include <fcntl.h>
@@ -16,8 +18,10 @@ typedef struct {
 static void permit_step(void *data)
 {
     Permit *permit = data;
-    const NsMember *member = ns_members_with_key(permit->bulk->head, &permit->bulk->node);
-    permit->allowed = member && ns_planner_node_has_step(permit->bulk->head->planner, member->id, permit->id);
+    const NsHead *head = permit->bulk->head;
+    const NsMember *member = ns_members_with_key(head, &permit->bulk->node);
+    permit->allowed = member && (ns_planner_node_has_step(head->planner, member->id, permit->id) ||
+                                 ns_grants_relays(head, member->id, permit->id));
 }
 
 static void permit_attempt(void *data)

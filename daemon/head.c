@@ -6,6 +6,7 @@
 #include "daemon/bulk.h"
 #include "daemon/clients.h"
 #include "daemon/collector.h"
+#include "daemon/grants.h"
 #include "daemon/ledger.h"
 #include "daemon/lessons.h"
 #include "daemon/listener.h"
@@ -160,6 +161,7 @@ static bool restore(NsHead *head, NsDatabase *reader, const NsHeadOptions *optio
     head->planner = ns_planner_new(epoch << EPOCH_SHIFT | 1);
     head->ledger = ns_ledger_new();
     head->watches = ns_watches_new();
+    head->grants = ns_grants_new();
     ns_bulk_start(head);
     head->usage = ns_usage_new();
     if (!ns_members_restore(head, reader, error))

@@ -10,6 +10,7 @@
 
 typedef struct NsAuthority NsAuthority;
 typedef struct NsCollector NsCollector;
+typedef struct NsGrants NsGrants;
 typedef struct NsMembers NsMembers;
 typedef struct NsJobs NsJobs;
 typedef struct NsLedger NsLedger;
@@ -31,6 +32,7 @@ typedef struct {
     NsPlanner *planner;
     NsAuthority *authority;
     NsMembers *members;
+    NsGrants *grants;
     NsJobs *jobs;
     NsLedger *ledger;
     NsUploads *uploads;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/certificate.h"
+#include "common/ip.h"
 #include "daemon/head.h"
 
 typedef struct NsSession NsSession;
@@ -19,6 +20,8 @@ typedef struct {
     const char *seed;   /* interned: names the wtmp that it brought; or NULL */
     bool forgotten;     /* only its id and name are left, for the jobs that it ran */
     NsSession *session; /* while it is up */
+    NsIp own, seen;     /* the address of its link, as it and as the head see it */
+    bool may_listen;    /* for other nodes */
 } NsMember;
 
 /* Also ends, as unobserved, the up spells that were open when the head went away. */

@@ -1,4 +1,4 @@
-#include "daemon/acceptor.h"
+#include "common/acceptor.h"
 
 #include "common/error.h"
 
@@ -43,11 +43,18 @@ NsAcceptor *ns_acceptor_new(NsLoop *loop, int listening, void (*accepted)(void *
     *acceptor =
         (NsAcceptor){ .wake = ns_timer_new(loop, on_wake, acceptor), .accepted = accepted, .data = data };
     evutil_make_socket_nonblocking(listening);
-    acceptor->listener =
-        evconnlistener_new(ns_loop_base(loop), on_accept, acceptor,
-                           LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_LEAVE_SOCKETS_BLOCKING, 0, listening);
+    acceptor->listener = evconnlistener_new(
+        ns_loop_base(loop), on_accept, acceptor,
+        LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_LEAVE_SOCKETS_BLOCKING, 0, listening);
     evconnlistener_set_error_cb(acceptor->listener, on_error);
     return acceptor;
+}
+
+void ns_acceptor_free(NsAcceptor *acceptor)
+{
+    evconnlistener_free(acceptor->listener);
+    ns_timer_free(acceptor->wake);
+    g_free(acceptor);
 }
 
 void ns_acceptor_rest(NsAcceptor *acceptor)
