@@ -9,7 +9,7 @@ AM_LDFLAGS = -Wl,--as-needed -Wl,-z,relro
 ARFLAGS = cr
 
 # Each folder is a library, so that tests link what the programs do. Each needs only those after it.
-noinst_LIBRARIES = libnsctl.a libagent.a libdaemon.a libsim.a libplanner.a libreport.a libanalyzer.a liblogger.a libcommon.a
+noinst_LIBRARIES = libnsctl.a libagent.a libdaemon.a libsim.a libtopology.a libplanner.a libreport.a libanalyzer.a liblogger.a libcommon.a
 include agent/Makefile.inc
 include analyzer/Makefile.inc
 include analyzer/report/Makefile.inc
@@ -19,21 +19,25 @@ include logger/Makefile.inc
 include nsctl/Makefile.inc
 include planner/Makefile.inc
 include sim/Makefile.inc
+include topology/Makefile.inc
 
 # `nsctl up` looks for the daemons beside itself. The build puts all in bin/ too.
-bin_PROGRAMS = bin/nsctl bin/nsctl-offline bin/nsplannerd bin/nsagent
+bin_PROGRAMS = bin/nsctl bin/nsctl-graph bin/nsctl-offline bin/nsplannerd bin/nsagent
 
 bin_nsctl_SOURCES = nsctl/main.c
 bin_nsctl_LDADD = libnsctl.a liblogger.a libcommon.a \
 	$(CSV_LIBS) $(SMARTCOLS_LIBS) $(OPENSSL_LIBS) $(JSON_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
 
 bin_nsctl_offline_SOURCES = nsctl/offline.c
-bin_nsctl_offline_LDADD = libnsctl.a libsim.a libplanner.a libreport.a libanalyzer.a liblogger.a libcommon.a \
-	$(GSL_LIBS) $(IGRAPH_LIBS) $(EXPAT_LIBS) $(CSV_LIBS) $(SMARTCOLS_LIBS) $(OPENSSL_LIBS) $(JSON_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
+bin_nsctl_offline_LDADD = libnsctl.a libsim.a libtopology.a libplanner.a libreport.a libanalyzer.a liblogger.a libcommon.a \
+	$(GSL_LIBS) $(EXPAT_LIBS) $(CSV_LIBS) $(SMARTCOLS_LIBS) $(OPENSSL_LIBS) $(JSON_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
+
+bin_nsctl_graph_SOURCES = topology/dump.h topology/main.c
+bin_nsctl_graph_LDADD = $(IGRAPH_LIBS)
 
 bin_nsplannerd_SOURCES = daemon/main.c
-bin_nsplannerd_LDADD = libdaemon.a libplanner.a libanalyzer.a liblogger.a libcommon.a \
-	$(SQLITE_LIBS) $(EVENT_LIBS) $(OPENSSL_LIBS) $(JSON_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
+bin_nsplannerd_LDADD = libdaemon.a libtopology.a libplanner.a libanalyzer.a liblogger.a libcommon.a \
+	$(SQLITE_LIBS) $(CSV_LIBS) $(EVENT_LIBS) $(OPENSSL_LIBS) $(JSON_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
 
 bin_nsagent_SOURCES = agent/main.c
 bin_nsagent_LDADD = libagent.a liblogger.a libcommon.a $(EVENT_LIBS) $(OPENSSL_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm

@@ -276,13 +276,13 @@ NsPlacement *ns_flow_centre(const NsNetwork *network, const NsPlaceQuery *query)
     g_autoptr(GRand) random = g_rand_new_with_seed(query->seed);
     g_autoptr(GArray) servers = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GArray) measured = g_array_new(false, false, sizeof(uint32_t));
-    g_autofree double *bytes = ns_own_bytes(network, query->traffic);
+    g_autofree double *bytes = ns_own_bytes(network, query->demand);
     g_autofree double **rows = g_new0(double *, count);
     g_autofree uint32_t *nearest = g_new(uint32_t, count);
     g_autofree double *costs = g_new(double, count);
     g_autofree double *column = g_new(double, count);
     for (uint32_t v = 0; v < count; v++)
-        bytes[v] += query->traffic.common;
+        bytes[v] += query->demand.common;
 
     Search search = { network, count,    router, bytes,   random, 0,
                       servers, measured, rows,   nearest, costs,  column };

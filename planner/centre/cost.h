@@ -10,7 +10,7 @@ NsPlacement *ns_placement_new(const NsNetwork *network);
 void ns_gains_note(GArray *gains, uint32_t servers, double seconds);
 
 /* For each vertex, the bytes that it alone needs. Free with g_free. */
-double *ns_own_bytes(const NsNetwork *network, NsTraffic traffic);
+double *ns_own_bytes(const NsNetwork *network, NsDemand demand);
 
 static inline double ns_route_cost(const NsRoute *route, double bytes, const NsVertex *server)
 {

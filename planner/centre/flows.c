@@ -37,7 +37,7 @@ static void describe_arcs(NsFlows *flows)
         const NsNetworkLink *link = ns_arc_link(network, arc);
         uint32_t start = ns_arc_start(network, arc);
         flows->arcs[arc] = (NsArcLoad){
-            .flow = flows->traffic.common / link->bandwidth,
+            .flow = flows->demand.common / link->bandwidth,
             .latency = link->latency,
             .availability = link->availability * ns_network_vertex(network, start)->availability,
             .start = start,
@@ -61,19 +61,19 @@ static void start_at_head(NsFlows *flows)
     }
 }
 
-NsFlows *ns_flows_new(const NsNetwork *network, NsTraffic traffic)
+NsFlows *ns_flows_new(const NsNetwork *network, NsDemand demand)
 {
     g_assert(network->head < network->vertices->len);
     uint32_t count = network->vertices->len;
     NsFlows *flows = g_new(NsFlows, 1);
     *flows = (NsFlows){
         .network = network,
-        .traffic = traffic,
+        .demand = demand,
         .router = ns_router_new(network),
         .count = count,
         .trees = g_new0(uint32_t *, count),
         .arcs = g_new0(NsArcLoad, 2 * (size_t)network->links->len + 1),
-        .own = ns_own_bytes(network, traffic),
+        .own = ns_own_bytes(network, demand),
         .nodes = g_array_new(false, false, sizeof(uint32_t)),
         .servers = g_array_new(false, false, sizeof(uint32_t)),
         .serves = g_new0(bool, count),
@@ -158,7 +158,7 @@ static NsFeed leaving(const NsFlows *flows, uint32_t source)
 {
     NsFeed feed = flows->feeds[source];
     if (source != flows->network->head)
-        feed.latency += flows->traffic.relay_delay;
+        feed.latency += flows->demand.relay_delay;
     return feed;
 }
 
@@ -271,7 +271,7 @@ static double cost_from_source(const NsFlows *flows, uint32_t node)
         bandwidth = MIN(bandwidth, ns_arc_link(flows->network, arc)->bandwidth);
         v = flows->arcs[arc].start;
     }
-    return (latency + (flows->traffic.common + flows->own[node]) / bandwidth) / availability;
+    return (latency + (flows->demand.common + flows->own[node]) / bandwidth) / availability;
 }
 
 NsPlacement *ns_flows_placement(NsFlows *flows)

@@ -35,7 +35,7 @@ typedef struct {
 
 typedef struct {
     const NsNetwork *network;
-    NsTraffic traffic;
+    NsDemand demand;
     NsRouter *router;
     uint32_t count;   /* of vertices */
     uint32_t **trees; /* for each sender that was needed, the last arc to each vertex */
@@ -56,7 +56,7 @@ typedef struct {
 } NsFlows;
 
 /* All nodes fetch from the head. */
-NsFlows *ns_flows_new(const NsNetwork *network, NsTraffic traffic);
+NsFlows *ns_flows_new(const NsNetwork *network, NsDemand demand);
 void ns_flows_free(NsFlows *flows);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NsFlows, ns_flows_free)
 

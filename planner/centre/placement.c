@@ -38,7 +38,7 @@ void ns_gains_note(GArray *gains, uint32_t servers, double seconds)
         g_array_index(gains, NsGain, place) = gain;
 }
 
-double *ns_own_bytes(const NsNetwork *network, NsTraffic traffic)
+double *ns_own_bytes(const NsNetwork *network, NsDemand demand)
 {
     double speed = 0, nodes = 0;
     for (uint32_t v = 0; v < network->vertices->len; v++)
@@ -49,7 +49,7 @@ double *ns_own_bytes(const NsNetwork *network, NsTraffic traffic)
     double *bytes = g_new0(double, network->vertices->len);
     for (uint32_t v = 0; v < network->vertices->len; v++)
         if (ns_network_vertex(network, v)->works)
-            bytes[v] = traffic.own * ns_network_vertex(network, v)->speed * nodes / speed;
+            bytes[v] = demand.own * ns_network_vertex(network, v)->speed * nodes / speed;
     return bytes;
 }
 
@@ -73,8 +73,7 @@ void ns_indices_remove(GArray *indices, uint32_t index)
         }
 }
 
-static uint32_t choose_heir(const NsPlacement *plan, const NsNetwork *network, NsTraffic traffic,
-                            uint32_t lost)
+static uint32_t choose_heir(const NsPlacement *plan, const NsNetwork *network, NsDemand demand, uint32_t lost)
 {
     g_autoptr(NsRouter) router = ns_router_new(network);
     const NsRoute *routes = ns_routes_from(router, lost);
@@ -83,7 +82,7 @@ static uint32_t choose_heir(const NsPlacement *plan, const NsNetwork *network, N
     for (uint32_t v = 0; v < network->vertices->len; v++) {
         if (plan->source[v] != lost || !ns_vertex_may_serve(ns_network_vertex(network, v)))
             continue;
-        double cost = ns_route_cost(&routes[v], traffic.common, ns_network_vertex(network, v));
+        double cost = ns_route_cost(&routes[v], demand.common, ns_network_vertex(network, v));
         if (cost < least) {
             least = cost;
             heir = v;
@@ -92,7 +91,7 @@ static uint32_t choose_heir(const NsPlacement *plan, const NsNetwork *network, N
     return heir;
 }
 
-uint32_t ns_placement_mend(NsPlacement *plan, const NsNetwork *network, NsTraffic traffic, uint32_t lost)
+uint32_t ns_placement_mend(NsPlacement *plan, const NsNetwork *network, NsDemand demand, uint32_t lost)
 {
     uint32_t above = plan->source[lost];
     if (above == NS_NO_VERTEX)
@@ -101,7 +100,7 @@ uint32_t ns_placement_mend(NsPlacement *plan, const NsNetwork *network, NsTraffi
     if (!g_array_binary_search(plan->servers, &lost, compare_indices, NULL))
         return NS_NO_VERTEX;
 
-    uint32_t heir = choose_heir(plan, network, traffic, lost);
+    uint32_t heir = choose_heir(plan, network, demand, lost);
     for (uint32_t v = 0; v < network->vertices->len; v++)
         if (plan->source[v] == lost)
             plan->source[v] = heir == NS_NO_VERTEX || v == heir ? above : heir;

@@ -15,7 +15,7 @@ typedef struct {
     double common;      /* bytes that every node needs; servers carry these */
     double own;         /* bytes for a node of mean speed alone, and for the others in proportion to speed */
     double relay_delay; /* seconds by which a server lags behind its own download */
-} NsTraffic;
+} NsDemand;
 
 /* The least time, or worst cost, that was found for a number of servers. */
 typedef struct {
@@ -41,7 +41,7 @@ typedef struct {
 
 /* Zero is the default of each member but the first. */
 typedef struct {
-    NsTraffic traffic;
+    NsDemand demand;
     uint32_t servers;      /* exactly so many, or all that may serve if they are fewer; 0 to choose */
     uint32_t most_servers; /* when choosing */
     uint32_t seed;
@@ -67,10 +67,9 @@ NsPlacement *ns_place(const NsNetwork *network, const NsPlaceQuery *query);
 
 /* The plan in which these servers fetch from the head, and every other node from whichever of them and the
  * head costs least. For comparisons: with no server it is the head alone. */
-NsPlacement *ns_place_at(const NsNetwork *network, NsTraffic traffic, const uint32_t *servers,
-                         uint32_t count);
+NsPlacement *ns_place_at(const NsNetwork *network, NsDemand demand, const uint32_t *servers, uint32_t count);
 
 /* Takes a lost vertex out of a plan, for the price of one ns_routes_from. If it served, the member of its
  * group that is best placed takes over, and is returned; if none may, the group goes to the lost server's
  * source, and the result is NS_NO_VERTEX. Only `servers` and `source` are brought up to date. */
-uint32_t ns_placement_mend(NsPlacement *plan, const NsNetwork *network, NsTraffic traffic, uint32_t lost);
+uint32_t ns_placement_mend(NsPlacement *plan, const NsNetwork *network, NsDemand demand, uint32_t lost);

@@ -376,7 +376,7 @@ static void prune(Search *search)
 /* Puts the present placement in force as far as it still can be, and finds a source for the other nodes. */
 static NsPlacement *carry_over(const NsNetwork *network, const NsPlaceQuery *query)
 {
-    g_autoptr(NsFlows) flows = ns_flows_new(network, query->traffic);
+    g_autoptr(NsFlows) flows = ns_flows_new(network, query->demand);
     for (guint i = 0; i < flows->nodes->len; i++) {
         uint32_t node = ns_index_at(flows->nodes, i), source = query->present[node];
         if (source >= flows->count || flows->source[source] == NS_NO_VERTEX ||
@@ -398,7 +398,7 @@ static NsPlacement *carry_over(const NsNetwork *network, const NsPlaceQuery *que
 static NsPlacement *search_plan(const NsNetwork *network, const NsPlaceQuery *query,
                                 const NsPlacement *present)
 {
-    g_autoptr(NsFlows) flows = ns_flows_new(network, query->traffic);
+    g_autoptr(NsFlows) flows = ns_flows_new(network, query->demand);
     g_autoptr(GRand) random = g_rand_new_with_seed(query->seed);
     g_autoptr(GArray) gains = g_array_new(false, false, sizeof(NsGain));
     g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(Candidate));
@@ -448,9 +448,9 @@ NsPlacement *ns_place(const NsNetwork *network, const NsPlaceQuery *query)
     return g_steal_pointer(&present);
 }
 
-NsPlacement *ns_place_at(const NsNetwork *network, NsTraffic traffic, const uint32_t *servers, uint32_t count)
+NsPlacement *ns_place_at(const NsNetwork *network, NsDemand demand, const uint32_t *servers, uint32_t count)
 {
-    g_autoptr(NsFlows) flows = ns_flows_new(network, traffic);
+    g_autoptr(NsFlows) flows = ns_flows_new(network, demand);
     for (uint32_t i = 0; i < count; i++)
         if (flows->source[servers[i]] != NS_NO_VERTEX && !flows->serves[servers[i]])
             ns_flows_switch_role(flows, servers[i]);
@@ -461,7 +461,7 @@ NsPlacement *ns_place_at(const NsNetwork *network, NsTraffic traffic, const uint
         const NsRoute *routes = ns_routes_from(flows->router, source);
         for (guint j = 0; j < flows->nodes->len; j++) {
             uint32_t node = ns_index_at(flows->nodes, j);
-            double cost = ns_route_cost(&routes[node], traffic.common + flows->own[node],
+            double cost = ns_route_cost(&routes[node], demand.common + flows->own[node],
                                         ns_network_vertex(network, source));
             if (!flows->serves[node] && (i == 0 || cost < least[node])) {
                 least[node] = cost;

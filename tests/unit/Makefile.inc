@@ -58,6 +58,6 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_wire.c \
 	tests/unit/test_workflow.c
 tests_unit_run_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
-tests_unit_run_LDADD = libnsctl.a libdaemon.a libsim.a libplanner.a libreport.a libanalyzer.a liblogger.a libcommon.a \
-	$(CHECK_LIBS) $(GSL_LIBS) $(IGRAPH_LIBS) $(EXPAT_LIBS) $(SMARTCOLS_LIBS) $(JSON_LIBS) \
+tests_unit_run_LDADD = libnsctl.a libdaemon.a libsim.a libtopology.a libplanner.a libreport.a libanalyzer.a liblogger.a libcommon.a \
+	$(CHECK_LIBS) $(GSL_LIBS) $(EXPAT_LIBS) $(SMARTCOLS_LIBS) $(JSON_LIBS) \
 	$(CSV_LIBS) $(SQLITE_LIBS) $(OPENSSL_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm

@@ -58,7 +58,7 @@ static void try_all_paths(const NsNetwork *network, uint32_t here, unsigned seen
     }
 }
 
-static void find_all_costs(const NsNetwork *network, NsTraffic traffic, double costs[MOST][MOST])
+static void find_all_costs(const NsNetwork *network, NsDemand demand, double costs[MOST][MOST])
 {
     uint32_t count = network->vertices->len, nodes = 0;
     double speed = 0;
@@ -73,7 +73,7 @@ static void find_all_costs(const NsNetwork *network, NsTraffic traffic, double c
         try_all_paths(network, s, 0, (NsRoute){ 0, INFINITY, 1 }, best);
         for (uint32_t v = 0; v < count; v++) {
             double bytes =
-                traffic.common + traffic.own * ns_network_vertex(network, v)->speed / (speed / nodes);
+                demand.common + demand.own * ns_network_vertex(network, v)->speed / (speed / nodes);
             costs[s][v] = (best[v].latency + bytes / best[v].bandwidth) / best[v].availability /
                           ns_network_vertex(network, s)->availability;
         }
@@ -104,7 +104,7 @@ TEST(the_flow_centre_equals_exhaustive_search)
         g_autoptr(NsNetwork) network = random_network(count, trial % 10);
         NsPlaceQuery query = { { 1e6 * test_below(3), 1e6 * test_below(2) }, .servers = 1 + test_below(4) };
         double costs[MOST][MOST], least = INFINITY;
-        find_all_costs(network, query.traffic, costs);
+        find_all_costs(network, query.demand, costs);
         unsigned allowed = 0, found = 0;
         for (uint32_t v = 0; v < count; v++)
             allowed |= (unsigned)ns_network_vertex(network, v)->may_serve << v;
@@ -138,7 +138,7 @@ static NsNetwork *sites(uint32_t count, uint32_t nodes)
     return network;
 }
 
-static const NsTraffic input = { .common = 1e8, .relay_delay = 0.01 };
+static const NsDemand input = { .common = 1e8, .relay_delay = 0.01 };
 
 static uint32_t server_at(const NsPlacement *placement, guint place)
 {
@@ -253,7 +253,7 @@ TEST(every_plan_is_a_tree_from_the_head_and_no_slower_than_the_head_alone)
                                .present = trial % 4 ? NULL : present };
         g_autoptr(NsPlacement) plan = ns_place(network, &query);
         g_autoptr(NsPlacement) again = ns_place(network, &query);
-        g_autoptr(NsPlacement) alone = ns_place_at(network, query.traffic, NULL, 0);
+        g_autoptr(NsPlacement) alone = ns_place_at(network, query.demand, NULL, 0);
         check_plan(network, plan);
         EXPECT(!memcmp(plan->source, again->source, count * sizeof(uint32_t)), "trial %d differs", trial);
         EXPECT(plan->kept || plan->time <= alone->time * (1 + 1e-9), "trial %d: %g s against %g s", trial,
