@@ -71,7 +71,9 @@ static void show_prediction(json_object *answer, const NsDraft *draft)
         puts(draft->step.once ? "Too many runs lost a unit with its node, and --once forbids another try."
                               : "In too many runs, a subtask was longer than any node stayed up.");
     if (draft->cargo)
-        puts("The time that it takes to move inputs and outputs is not counted.");
+        puts(given.unit_time
+                 ? "The time that it takes to move inputs and outputs is not counted."
+                 : "The time that it takes to send the inputs that all units share is not counted.");
 }
 
 static void show_plan(json_object *answer, const NsDraft *draft, size_t most)

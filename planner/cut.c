@@ -5,7 +5,7 @@
 
 /* Until a node has shown its own pace, it is trusted with the size that would take this many start-ups if the
  * estimate is exact, and with less as that grows doubtful. */
-#define FIRST_PIECE 16
+#define FIRST_PIECE 32
 #define SLACK 1.25 /* times its share that a node may hold, since its computing overlaps with its link */
 
 NsPace cut_pace(const Step *step, const Node *node)
@@ -22,6 +22,16 @@ NsPace cut_pace(const Step *step, const Node *node)
                          MAX(pace.largest, (uint64_t)CLAMP(size / NS_GROWTH, 1, (double)NS_MAX_UNITS)) };
 }
 
+/* In a large pool, one look serves for several decisions. */
+static void foresee_end(Step *step, double now)
+{
+    if (step->votes.weight <= 0 || (step->ends_uses-- > 0 && now < step->ends))
+        return;
+    Sample sample = planner_sample(step);
+    step->ends = now + prospect_time_left(step, &sample, now);
+    step->ends_uses = (int32_t)(step->planner->serving / 16);
+}
+
 NsSizing cut_sizing(const Step *step, const Node *node, const NsPace *pace, double now)
 {
     const NsPlanner *planner = step->planner;
@@ -33,6 +43,8 @@ NsSizing cut_sizing(const Step *step, const Node *node, const NsPace *pace, doub
                  (pace->largest && !pace->settled ? step->shortest / pace->shortest : 1),
         .waiting = step_waiting(step),
         .unfinished = step_waiting(step) + step->assigned,
+        .left = step->ends > now ? step->ends - now : INFINITY,
+        .doubt = sqrt(estimate_of(step, node).variance + step->spread),
         .proven = step->proven,
         .pipelined = step->mean_rate > 0,
     };
@@ -76,6 +88,7 @@ uint64_t cut_size(Step *step, Node *node, uint64_t available, double now)
     /* A named policy's subtask holds its slot until the result is back, as the model of its time says. */
     if (step->policy)
         return node->busy + node->returning < node->slots ? policy_size(step, node, available, now) : 0;
+    foresee_end(step, now);
     uint64_t size = cut_auto_size(step, node, available, now);
     return is_link_behind(step, node, size) ? 0 : size;
 }

@@ -165,6 +165,7 @@ static NsPlan *explain(const Step *step, double mean_cost, double cost, double n
     NsPlan *plan = ns_plan_new();
     double usual_mtbf = pool_mtbf(planner, now);
     plan->commit_time = planner->commit_time;
+    plan->bytes = step->bytes_per_cost;
     for (NsNodeId id = 1; id <= g_hash_table_size(planner->nodes); id++) {
         if (!takes_part(step, planner_node(planner, id)))
             continue;
@@ -175,6 +176,7 @@ static NsPlan *explain(const Step *step, double mean_cost, double cost, double n
     double rate = compare_nodes(plan->nodes);
     if (plan->timed && rate > 0) {
         plan->variance = 1 / step->votes.weight;
+        plan->change = step->change;
         plan->length = cost / rate;
     }
     for (int i = 0; i < NS_HORIZONS; i++)
@@ -197,6 +199,7 @@ static void state_time(Step *step, double per_cost)
     double rate = 0;
     double slots = 0;
     step->votes = (Votes){ 0, 1 / EXACT };
+    step->bytes_per_cost = 0;
     step->startup = isnan(step->startup) ? 0 : step->startup;
     for (NsNodeId id = 1; id <= g_hash_table_size(step->planner->nodes); id++) {
         const Node *node = planner_node(step->planner, id);

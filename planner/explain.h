@@ -35,9 +35,11 @@ typedef struct {
     bool timed;      /* as in an estimate */
     bool stated;     /* the times follow from the user's word */
     double variance; /* the part of each estimate's that all nodes have in common */
+    double change;   /* the part of that which is the command's own, from one job to the next */
     double length;   /* until what is left is done, with nothing lost; or NaN */
     double horizons[NS_HORIZONS];
     double commit_time;
+    double bytes;   /* moved for a unit of cost, which the estimates count as if nothing overlapped */
     GArray *nodes;  /* NsNodePlan: those that have been up here and may run the step */
     GArray *others; /* NsRival */
 } NsPlan;

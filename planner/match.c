@@ -15,22 +15,6 @@
 #define LONGEST_TRIAL 0.25
 #define MARGIN 1.05
 
-/* For how long each of the node's slots is busy yet, in the units of the step's estimates. */
-static double time_until_free(const Step *step, const Node *node, NsEstimate estimate, double now)
-{
-    double busy = 0;
-    int looked = 0;
-    for (const GList *each = node->attempts.head; each && looked < IDLE_LOOKED_AT;
-         each = each->next, looked++) {
-        const Attempt *attempt = each->data;
-        if (estimate.timed)
-            busy += attempt->whereabouts == AT_NODE ? prospect_of(attempt, now).rest : 0;
-        else if (attempt->step == step)
-            busy += estimate_time(estimate, step_cost(step, attempt->facts.span));
-    }
-    return looked ? busy / looked * node->busy / node->slots : 0;
-}
-
 static double guess_length(const Step *step, double now)
 {
     Sample sample = planner_sample(step);
@@ -54,33 +38,23 @@ static const Survey *survey_pool(Step *step, double longest, double now)
     bool timed = step->votes.weight > 0;
     if (survey->uses_left-- > 0 && survey->timed == timed && now - survey->time <= survey->left / FAR_OFF)
         return survey;
-    double rate = 0;
-    double running = 0; /* cost */
-    double slots = 0;
     Sample sample = planner_sample(step);
     *survey = (Survey){ .time = now,
                         .timed = timed,
                         .uses_left = (int32_t)(planner->serving / SURVEYED),
+                        .left = prospect_time_left(step, &sample, now),
                         .best = INFINITY,
                         .soonest = INFINITY,
                         .unit = 1 };
-    for (size_t i = 0; i < sample.count; i++) {
-        const Node *node = sample.nodes[i];
-        NsEstimate estimate = estimate_of(step, node);
-        double wait = time_until_free(step, node, estimate, now);
-        rate += node->slots / estimate.per_cost;
-        running += wait * node->slots / estimate.per_cost;
-        slots += node->slots;
-        survey->soonest = fmin(survey->soonest, wait + estimate_time(estimate, longest));
-    }
     if (!sample.count)
         return survey;
-    survey->left =
-        (running + step_waiting_cost(step) * slots / (double)(planner->slots - step->refusing_slots)) / rate;
     if (!timed)
         survey->unit = guess_length(step, now) / survey->left;
     for (size_t i = 0; i < sample.count; i++) {
-        double time = estimate_time(estimate_of(step, sample.nodes[i]), longest);
+        NsEstimate estimate = estimate_of(step, sample.nodes[i]);
+        double time = estimate_time(estimate, longest);
+        survey->soonest =
+            fmin(survey->soonest, prospect_until_free(step, sample.nodes[i], estimate, now) + time);
         if (time < survey->best)
             survey->best = fmin(survey->best, with_restarts(step, sample.nodes[i], time, survey->unit, now));
     }

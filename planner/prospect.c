@@ -5,6 +5,7 @@
 
 #define UNEXPLAINED \
     0.02 /* the variance of a node's speed that no estimate shows, as when its owner returns */
+#define ATTEMPTS_LOOKED_AT 8
 #define LEAST_HAZARD 1e-12
 #define ALIKE 2   /* a forecast serves for horizons this many times longer or shorter */
 #define STALE 0.5 /* until this part of its horizon has passed */
@@ -51,4 +52,35 @@ Prospect prospect_of(const Attempt *attempt, double now)
     /* An overrun is the work's own as far as subtasks have differed, and else the node's. */
     double own = estimate.spread / (estimate.spread + estimate.variance + UNEXPLAINED);
     return (Prospect){ rest, cost * pow((age + rest) / expected, own), age < expected };
+}
+
+double prospect_until_free(const Step *step, const Node *node, NsEstimate estimate, double now)
+{
+    double busy = 0;
+    int looked = 0;
+    for (const GList *each = node->attempts.head; each && looked < ATTEMPTS_LOOKED_AT;
+         each = each->next, looked++) {
+        const Attempt *attempt = each->data;
+        if (estimate.timed)
+            busy += attempt->whereabouts == AT_NODE ? prospect_of(attempt, now).rest : 0;
+        else if (attempt->step == step)
+            busy += estimate_time(estimate, step_cost(step, attempt->facts.span));
+    }
+    return looked ? busy / looked * node->busy / node->slots : 0;
+}
+
+double prospect_time_left(const Step *step, const Sample *sample, double now)
+{
+    double rate = 0;
+    double running = 0; /* cost */
+    double slots = 0;
+    for (size_t i = 0; i < sample->count; i++) {
+        const Node *node = sample->nodes[i];
+        NsEstimate estimate = estimate_of(step, node);
+        rate += node->slots / estimate.per_cost;
+        running += prospect_until_free(step, node, estimate, now) * node->slots / estimate.per_cost;
+        slots += node->slots;
+    }
+    double sampled = slots / (double)(step->planner->slots - step->refusing_slots);
+    return sample->count ? (running + step_waiting_cost(step) * sampled) / rate : 0;
 }

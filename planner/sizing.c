@@ -3,10 +3,13 @@
 #include <math.h>
 
 #define GROWTH_UNDER_STARTUP 32 /* so far the work is at most one start-up, so this costs at most 32 */
-#define LAST_PIECE 6            /* start-ups: smaller pieces lose more than the better balance gains */
 #define HIDDEN_STARTUP 0.1      /* of a unit's time */
-#define PART 0.65
-#define PIPELINED_PART 0.25 /* nothing overlaps with the first subtask's work or the last one's data */
+#define PART 0.3
+#define ERROR_WORTH 6 /* start-ups by which a subtask may be expected to miss its estimate */
+#define DEVIATIONS 1.3
+#define LAST_PIECE 4 /* start-ups: smaller pieces lose more than the better balance gains */
+#define PIPELINED_LAST_PIECE 6
+#define PIPELINE 3
 
 /* Noise can hide a start-up that is small beside one unit, and subtasks of one unit would never show it. */
 static double overhead_of(const NsSizing *sizing)
@@ -32,13 +35,26 @@ static double economic_size(const NsSizing *sizing, double overhead)
     return fmax(seconds / pace->per_unit, pace->largest == pace->smallest ? 2 : 1);
 }
 
-/* A part of the slot's share of what waits, so that the slots end together even if the estimates are off. */
+/* Nothing overlaps with the first subtask's work or the last one's data, so the size weighs those against
+ * start-ups. `startup` is in units. */
+static double pipelined_size(const NsSizing *sizing, double startup)
+{
+    double own = sizing->share * (double)sizing->waiting;
+    return fmax(fmin(PART * own, sqrt(PIPELINE * own * startup)),
+                fmin(PIPELINED_LAST_PIECE * startup, sizing->share * (double)sizing->unfinished));
+}
+
+/* A part of the slot's share of what waits, so that the slots end together even if the estimates are off.
+ * Where start-ups cost more than that risks, it is most of what the slot can do until the step ends. */
 static double balanced_size(const NsSizing *sizing, double overhead)
 {
-    double last_piece =
-        fmin(LAST_PIECE * overhead / sizing->pace->per_unit, sizing->share * (double)sizing->unfinished);
-    return ceil(fmax(sizing->share * (double)sizing->waiting * (sizing->pipelined ? PIPELINED_PART : PART),
-                     last_piece));
+    double startup = overhead / sizing->pace->per_unit;
+    if (sizing->pipelined)
+        return ceil(pipelined_size(sizing, startup));
+    double whole = fmin(sizing->left / sizing->pace->per_unit, sizing->share * (double)sizing->unfinished);
+    double safe = fmin(ERROR_WORTH * startup / sizing->doubt, whole / (1 + DEVIATIONS * sizing->doubt));
+    return ceil(
+        fmax(fmax(PART * sizing->share * (double)sizing->waiting, safe), fmin(LAST_PIECE * startup, whole)));
 }
 
 NsLimit ns_size_limit(const NsSizing *sizing)

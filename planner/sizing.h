@@ -13,6 +13,8 @@ typedef struct {
     double share;      /* the slot's part of the speed of all that can run the step */
     uint64_t waiting;  /* units, and the next includes the running ones */
     uint64_t unfinished;
+    double left;     /* seconds until the step ends if all its slots end together, or infinite */
+    double doubt;    /* the standard deviation of the logarithm of a subtask's time; above 0 */
     uint64_t proven; /* the largest subtask that any node has finished */
     bool pipelined;  /* moving data takes much of the time, and overlaps with computing */
 } NsSizing;

@@ -91,6 +91,8 @@ typedef struct {
     Survey survey;
     double mean_rate; /* cost a second on a sample of slots, where links matter; else 0 */
     int32_t mean_rate_uses;
+    double ends; /* when a range is expected to, or 0 */
+    int32_t ends_uses;
     double began;      /* its first assignment, or infinite */
     GList in_ending;   /* its data is NULL unless it is in that list */
     uint64_t reviewed; /* for copying, at this count of `changes` */
@@ -231,6 +233,11 @@ double prospect_wait(const Step *step, const Node *node, NsSpan span); /* until 
 Prospect prospect_of(const Attempt *attempt, double now);
 double prospect_hazard(const NsPlanner *planner, const Node *node, double now, double horizon);
 double prospect_with_restarts(const NsPlanner *planner, const Node *node, double now, double seconds);
+
+/* In the units of the step's estimates: for how long each of the node's slots is busy yet, and until the step
+ * ends if it can be split at will. */
+double prospect_until_free(const Step *step, const Node *node, NsEstimate estimate, double now);
+double prospect_time_left(const Step *step, const Sample *sample, double now);
 
 /* match.c */
 bool match_unit(Step *step, const Node *node, double now,

@@ -13,6 +13,7 @@
 #define START 1e9     /* any time will do that leaves room for a past */
 #define PAST_SPELLS 2 /* from which the simulated head learns how each node fails */
 #define SIGNATURE 1
+#define LEAST_COMPUTED 1e-3
 #define EULER 0.5772156649
 
 /* Weibull's law with the same mean and variance of logarithms, but never one under which a long outage is
@@ -99,6 +100,13 @@ static void invent_past(GArray *events, const NsSimNode *node, const NsNodePlan 
     }
 }
 
+/* The seconds for a unit of cost without its data, which the simulated links move. */
+static double compute_time(const NsPlan *plan, const NsNodePlan *node)
+{
+    double exchange = plan->bytes > 0 && node->bandwidth > 0 ? plan->bytes / node->bandwidth : 0;
+    return fmax(node->estimate.per_cost - exchange, LEAST_COMPUTED * node->estimate.per_cost);
+}
+
 /* `part` is the sample's part of all nodes. Doubts about many nodes cancel out more than those about few. */
 static void build_pool(NsMiniature *miniature, const NsPredictionTask *task, const GPtrArray *sample,
                        NsSimLaw repair, double part)
@@ -114,7 +122,8 @@ static void build_pool(NsMiniature *miniature, const NsPredictionTask *task, con
         miniature->nodes[i] = (NsSimNode){
             .name = timeline->name,
             .slots = (uint32_t)ceil(node->slots * fmin(MOST_SLOTS / slots, 1)),
-            .speed = 1 / node->estimate.per_cost,
+            .speed = 1 / compute_time(task->plan, node),
+            .bandwidth = node->bandwidth > 0 ? node->bandwidth : 0,
             .latency = fmax(node->round_trip / 2, 0),
             .startup = node->estimate.startup,
             .timeline = timeline,
@@ -124,7 +133,10 @@ static void build_pool(NsMiniature *miniature, const NsPredictionTask *task, con
         invent_past(timeline->events, &miniature->nodes[i], node, &chance);
         double doubt = fmax(node->estimate.variance - task->plan->variance, 0);
         miniature->doubts[i] = doubt * part;
-        miniature->lessons[i] = (NsLesson){ 0, i + 1, -log(node->speed), doubt };
+        miniature->lessons[i] = (NsLesson){ 0, i + 1,
+                                            log(compute_time(task->plan, node) /
+                                                compute_time(task->plan, g_ptr_array_index(sample, 0))),
+                                            doubt };
     }
 }
 
@@ -172,7 +184,8 @@ static void build_job(NsMiniature *miniature, const NsPredictionTask *task, cons
     double least = (double)MAX(real->block, 1);
     NsSimJob *job = &miniature->scenario.job;
     NsStepSpec *spec = &job->spec;
-    *job = (NsSimJob){ *real, .work = 1 };
+    *job = (NsSimJob){ *real, .work = 1,
+                       .output = task->plan->bytes > 0 ? (uint64_t)(task->plan->bytes * mean_cost) : 0 };
     spec->units = (uint64_t)fmin(fmax(round(units / excess), least), (double)real->units);
     spec->signature = SIGNATURE;
     spec->cost = 0;
@@ -211,9 +224,10 @@ NsMiniature *ns_miniature_new(const NsPredictionTask *task)
     const NsNodePlan *fastest = g_ptr_array_index(all, 0);
     NsEstimate estimate = fastest->estimate;
     miniature->scenario.job.noise = sqrt(estimate.spread);
-    miniature->lessons[sample->len] =
-        (NsLesson){ SIGNATURE, .level = log(estimate.per_cost * fastest->speed) - estimate.spread / 2,
-                    .startup = estimate.startup, .spread = estimate.spread };
+    miniature->lessons[sample->len] = (NsLesson){
+        SIGNATURE, .level = log(compute_time(task->plan, g_ptr_array_index(sample, 0))) - estimate.spread / 2,
+        .bytes = fmax(task->plan->bytes, 0), .startup = estimate.startup, .spread = estimate.spread
+    };
     if (miniature->costs && miniature->scenario.job.spec.units < task->spec->units)
         miniature->least = longest_unit(task->spec) * estimate.per_cost;
     return miniature;

@@ -9,6 +9,7 @@
 #define EVENTS_A_NODE 8 /* what setting one up is worth */
 #define LEAST_RUNS 9    /* fewer have no 90th percentile */
 #define SPELLS_WALKED 128
+#define SPELL_VARIANCE 3.0 /* in squared means: real spells vary more than exponential ones, which have 1 */
 
 /* Its median is 1. */
 static double draw_factor(NsChance *chance, double variance)
@@ -28,18 +29,17 @@ static double draw_speeds(const NsMiniature *miniature, const NsPlan *plan, uint
         nodes[i].speed /= draw_factor(&chance, miniature->doubts[i]);
         drawn += nodes[i].speed * nodes[i].slots;
     }
-    double slowness = plan->stated ? drawn / estimated : draw_factor(&chance, plan->variance);
+    double slowness = plan->stated ? drawn / estimated : draw_factor(&chance, plan->change);
     for (uint32_t i = 0; i < miniature->scenario.node_count; i++)
         nodes[i].speed /= slowness;
     return plan->stated ? 1 : slowness;
 }
 
-/* A mean that rests on n outages is off by about 1 / sqrt(n). That goes for the pool's, and for each node's.
- */
+/* A mean that rests on n outages is off in proportion to 1 / sqrt(n): the pool's, and each node's. */
 static void draw_laws(guint outages, uint64_t seed, NsSimNode *nodes, uint32_t count)
 {
     NsChance chance = ns_chance_new(seed, NS_CHANCE_NODES, 1);
-    double variance = 1.0 / (outages + 1);
+    double variance = SPELL_VARIANCE / (outages + 1);
     double up = draw_factor(&chance, variance);
     double down = draw_factor(&chance, variance / (nodes->down.shape * nodes->down.shape));
     for (uint32_t i = 0; i < count; i++) {

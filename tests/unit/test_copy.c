@@ -155,7 +155,7 @@ TEST(an_overdue_subtask_of_a_range_is_shared_out_anew)
         uint64_t units = next < attempts + step->attempts->len ? next->span.end - next->span.first : 0;
         if (!units)
             pass_lease();
-        else if (!hung.id && units > 5000)
+        else if (!hung.id && units > 2000)
             hung = *next;
         else
             finish_at(fmax(head->now, next->assigned + 0.1 + 0.01 * (double)units), next->node, next->id);

@@ -8,6 +8,7 @@
 #define HOUR 3600.0
 #define STARTUP 2.0
 #define NOISE 0.1
+#define BANDWIDTH 1e6
 #define TRIALS 600
 #define RUNS 9
 
@@ -43,6 +44,10 @@ static void warm_up(World *world, NsChance *chance)
             NsAttempt attempt = action.attempt;
             double work = (double)(attempt.span.end - attempt.span.first) * world->truth.job.work;
             double seconds = STARTUP + work / world->nodes[attempt.node - 1].speed;
+            uint64_t bytes = (attempt.span.end - attempt.span.first) * world->truth.job.output;
+            NsTraffic traffic = { .return_time = (double)bytes / world->nodes[attempt.node - 1].bandwidth,
+                                  .returned = bytes };
+            ns_planner_attempt_moved(world->planner, attempt.node, attempt.id, &traffic);
             ns_planner_attempt_ended(world->planner, attempt.node, attempt.id, NS_OUTCOME_SUCCEEDED,
                                      seconds * ns_chance_lognormal(chance, NOISE));
         }
@@ -90,10 +95,15 @@ static World draw_world(uint32_t node_count, double mtbf, NsSimJob job)
     NsChance chance = ns_chance_new(world.truth.seed, NS_CHANCE_NODES, 0);
     for (uint32_t i = 0; i < node_count; i++) {
         double speed = ns_chance_lognormal(&chance, 0.5);
-        world.nodes[i] = (NsSimNode){ "", 1, speed, .up = { 0.7, mtbf * ns_chance_lognormal(&chance, 0.7) },
+        world.nodes[i] = (NsSimNode){ "",
+                                      1,
+                                      speed,
+                                      BANDWIDTH * ns_chance_lognormal(&chance, 0.5),
+                                      .up = { 0.7, mtbf * ns_chance_lognormal(&chance, 0.7) },
                                       .down = { 0.7, mtbf / 6 } };
         ns_planner_add_node(world.planner, i + 1, &NS_NO_UPTIME);
         ns_planner_node_up(world.planner, 0, i + 1, &(NsArrival){ 1, 1, .first = true });
+        ns_planner_node_bandwidth(world.planner, i + 1, world.nodes[i].bandwidth);
     }
     warm_up(&world, &chance);
     tell_past(&world);
@@ -132,21 +142,31 @@ static NsSimJob bag(uint64_t units, double work)
     return (NsSimJob){ { NS_STEP_ARRAY, .units = units }, work };
 }
 
-/* `change` is the deviation of the logarithm of the work from the warm-up's. */
-static void expect_calibration(bool stated, double change)
+typedef struct {
+    bool stated;
+    double change;   /* the deviation of the logarithm of the work from the warm-up's */
+    uint32_t growth; /* of the units' number and of their work, against a job of minutes */
+    double exchange; /* the time that a unit's output takes, as a part of its work */
+} Trials;
+
+static void expect_calibration(Trials trials)
 {
     double below_median = 0;
     double below_p90 = 0;
     for (int trial = 0; trial < TRIALS;) {
         uint32_t nodes = 3 + test_below(4);
         NsSimJob job = trial % 2 ? range(nodes * UINT64_C(20000), 0.02) : bag(nodes * UINT64_C(6), 120);
-        job.spec.sandbox = trial % 4 < 2;
+        job.spec.units *= trials.growth;
+        job.work *= trials.growth;
+        job.output = (uint64_t)(trials.exchange * job.work * BANDWIDTH);
+        job.spec.sandbox = job.output || trial % 4 < 2;
         g_auto(World) world = draw_world(nodes, HOUR / 2 * (1 + test_below(4)), job);
         if (true_unit_time(&world) == 0)
             continue;
-        NsPrediction prediction = predict(&world, stated);
+        NsPrediction prediction = predict(&world, trials.stated);
         NsChance chance = ns_chance_new(world.truth.seed, NS_CHANCE_WEIGHTS, 0);
-        world.truth.job.work *= ns_chance_lognormal(&chance, change) * exp(change * change / 2);
+        world.truth.job.work *=
+            ns_chance_lognormal(&chance, trials.change) * exp(trials.change * trials.change / 2);
         double makespan = ns_sim_run(&world.truth, NULL).makespan;
         below_median += makespan <= prediction.median;
         below_p90 += makespan <= prediction.p90;
@@ -158,12 +178,22 @@ static void expect_calibration(bool stated, double change)
 
 TEST(the_90th_percentile_holds_for_a_stated_time)
 {
-    expect_calibration(true, 0);
+    expect_calibration((Trials){ .stated = true, .growth = 1 });
+}
+
+TEST(the_90th_percentile_holds_for_a_job_that_meets_many_outages)
+{
+    expect_calibration((Trials){ .stated = true, .growth = 3 });
+}
+
+TEST(the_90th_percentile_holds_for_a_job_that_returns_much_data)
+{
+    expect_calibration((Trials){ .change = 0.5, .growth = 1, .exchange = 1 });
 }
 
 TEST(the_90th_percentile_holds_for_a_learned_command_with_new_inputs)
 {
-    expect_calibration(false, 0.5);
+    expect_calibration((Trials){ .change = 0.5, .growth = 1 });
 }
 
 TEST(a_miniature_of_many_subtasks_counts_the_outages_of_the_whole)

@@ -10,7 +10,13 @@ static const NsPace known = {
 /* One slot of four. */
 static uint64_t size_for(const NsPace *pace, double mtbf, uint64_t waiting)
 {
-    NsSizing sizing = { pace, .hazard = 1 / mtbf, .share = 0.25, .waiting = waiting, .unfinished = waiting };
+    NsSizing sizing = { pace,
+                        .hazard = 1 / mtbf,
+                        .share = 0.25,
+                        .waiting = waiting,
+                        .unfinished = waiting,
+                        .left = INFINITY,
+                        .doubt = 0.5 };
     return ns_size_subtask(&sizing, waiting);
 }
 
@@ -35,8 +41,9 @@ TEST(a_subtask_lasts_for_youngs_interval)
 
 TEST(the_trip_to_the_head_counts_as_startup)
 {
-    NsSizing far = { &known,     .turnaround = 6,   .hazard = 1e-4,
-                     .share = 1, .waiting = PLENTY, .unfinished = PLENTY };
+    NsSizing far = { &known,           .turnaround = 6,   .hazard = 1e-4,
+                     .share = 1,       .waiting = PLENTY, .unfinished = PLENTY,
+                     .left = INFINITY, .doubt = 0.5 };
     ck_assert_uint_eq(ns_size_subtask(&far, PLENTY), 40000);
 }
 
@@ -47,13 +54,31 @@ TEST(a_subtask_never_has_more_work_than_one_mtbf)
 
 TEST(a_slot_takes_a_part_of_its_share_of_what_waits)
 {
-    ck_assert_uint_eq(size_for(&known, 1e9, 80000), 13000);
+    ck_assert_uint_eq(size_for(&known, 1e9, 80000), 6000);
+}
+
+TEST(a_sure_estimate_earns_most_of_the_time_that_is_left)
+{
+    NsSizing sizing = { &known,      .hazard = 1e-9, .share = 0.25, .waiting = 80000, .unfinished = 80000,
+                        .left = 150, .doubt = 0.05 };
+    ck_assert_uint_gt(ns_size_subtask(&sizing, 80000), 13500);
+    ck_assert_uint_lt(ns_size_subtask(&sizing, 80000), 14500); /* 150 s are 15,000 units */
+}
+
+TEST(subtasks_stay_short_where_their_data_travels_beside_the_next)
+{
+    NsSizing sizing = {
+        &known,           .hazard = 1e-12, .share = 0.25,    .waiting = 6000000, .unfinished = 6000000,
+        .left = INFINITY, .doubt = 0.05,   .pipelined = true
+    };
+    ck_assert_uint_eq(ns_size_subtask(&sizing, 6000000), 30000); /* sqrt(3 * 15,000 s * 2 s) */
 }
 
 TEST(the_last_pieces_are_worth_their_startup)
 {
-    ck_assert_uint_eq(size_for(&known, 1e9, 6000), 1200);
-    NsSizing sizing = { &known, .hazard = 1e-4, .share = 1, .waiting = PLENTY, .unfinished = PLENTY };
+    ck_assert_uint_eq(size_for(&known, 1e9, 3600), 800);
+    NsSizing sizing = { &known,           .hazard = 1e-4, .share = 1, .waiting = PLENTY, .unfinished = PLENTY,
+                        .left = INFINITY, .doubt = 0.5 };
     ck_assert_uint_eq(ns_size_subtask(&sizing, 20100), 20100);
 }
 
@@ -75,7 +100,10 @@ TEST(a_size_is_always_from_one_to_what_is_available)
                             1 / (double)any_count(),
                             available,
                             available + any_count(),
-                            any_count() };
+                            (double)any_count() * 1e-6,
+                            1 / (double)any_count(),
+                            any_count(),
+                            test_below(2) };
         uint64_t size = ns_size_subtask(&sizing, available);
         EXPECT(size >= 1 && size <= available, "round %u", round);
     }
