@@ -30,3 +30,12 @@ class Copies(SandboxTest):
         self.hold.open()
         self.output_at_end()
         self.assertEqual(self.read("out1"), "slow\n1\n")
+
+    def test_why_counts_the_copies_that_run(self):
+        self.add_agent("b")
+        hold = self.gate()
+        self.submit_shell(f"sleep 0.05; [ {{}} != 1 ] || {{ {self.note('$$')}; {hold.passage}; }}", "--array", "1-12")
+        self.await_notes(2)
+        self.assertIn("1 copy is running on spare slots", self.nsctl("why", "last").out)
+        hold.open()
+        self.output_at_end()
