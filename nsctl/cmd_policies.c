@@ -13,6 +13,7 @@ static bool run(const NsCall *call, GError **error)
         ns_json_set_text(item, "name", ns_policies[id].name);
         ns_json_set_text(item, "summary", ns_policies[id].summary);
         ns_json_set_bool(item, "takes_survival", ns_policies[id].reliable);
+        ns_json_set_bool(item, "cuts_ranges", !ns_policies[id].heuristic);
         width = MAX(width, (int)strlen(ns_policies[id].name));
     }
     if (!ns_show_json(call->json, list))

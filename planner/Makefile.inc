@@ -33,4 +33,23 @@ libplanner_a_SOURCES = \
 	planner/centre/placement.c planner/centre/placement.h \
 	planner/centre/plan.c \
 	planner/centre/routes.c planner/centre/routes.h \
-	planner/graph/graph.h
+	planner/graph/add.c \
+	planner/graph/files.c \
+	planner/graph/graph.c planner/graph/graph.h \
+	planner/graph/hooks.h \
+	planner/graph/offer.c \
+	planner/graph/outline.c \
+	planner/graph/rank.c \
+	planner/graph/state.h \
+	planner/graph/vertex.c \
+	planner/heuristics/agenda.c planner/heuristics/agenda.h \
+	planner/heuristics/bag.c \
+	planner/heuristics/balance.c planner/heuristics/balance.h \
+	planner/heuristics/batch.c \
+	planner/heuristics/hosts.c \
+	planner/heuristics/list.c \
+	planner/heuristics/listing.c planner/heuristics/listing.h \
+	planner/heuristics/model.c planner/heuristics/model.h \
+	planner/heuristics/planning.c planner/heuristics/planning.h \
+	planner/heuristics/replay.c planner/heuristics/replay.h \
+	planner/heuristics/search.c

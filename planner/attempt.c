@@ -1,6 +1,6 @@
 /* An attempt's life, and what its end means for its units. */
+#include "planner/graph/hooks.h"
 #include "planner/policy.h"
-#include "planner/state.h"
 
 static uint64_t units_of(const Attempt *attempt)
 {
@@ -53,6 +53,8 @@ void attempt_kill(Attempt *attempt)
 static void take_success(Attempt *attempt, double elapsed)
 {
     attempt->step->done += units_of(attempt);
+    if (attempt->step->vertex)
+        graph_note_success(attempt, elapsed);
     pairing_observe(pairing_get(attempt->step, attempt->node), attempt->facts.span, elapsed,
                     &attempt->traffic);
 }

@@ -1,7 +1,7 @@
 /* At the end of a sandboxed step, idle nodes run copies of the subtasks that are most likely to hold it up.
  * Attempts on the same units are twins: the first to succeed ends the others. A range's subtask may be cut
  * anew instead. */
-#include "planner/state.h"
+#include "planner/graph/hooks.h"
 
 #include <math.h>
 
@@ -35,13 +35,14 @@ typedef struct {
 bool copy_is_allowed(const Step *step)
 {
     const NsStepSpec *spec = step->spec;
-    return spec->sandbox && !spec->once && !step->policy && !(spec->checkpoint && *spec->checkpoint);
+    return spec->sandbox && !spec->once && !step->policy && !step->lacks_inputs &&
+           !(spec->checkpoint && *spec->checkpoint);
 }
 
 /* Whether work waits that this node might take. */
 static bool is_needed(const NsPlanner *planner, const Node *node)
 {
-    return !g_sequence_is_empty(planner->ready) ||
+    return !g_sequence_is_empty(planner->ready) || graphs_want(planner, node) ||
            (!g_sequence_is_empty(planner->contested) &&
             pairing_may_run(g_sequence_get(g_sequence_get_begin_iter(planner->contested)), node));
 }
@@ -163,16 +164,17 @@ static void copy_if_worthwhile(Race *race, double left, double now)
 {
     Attempt *attempt = race->attempt;
     Step *step = attempt->step;
+    double floor = fmax(CRITICAL * left, step->needed_by - now);
     double least = fmax(LEAST_GAIN * (now - step->began + left), NOTICEABLE);
-    if (expected_end(race, CRITICAL * left, race->whole) - CRITICAL * left <= least)
+    if (expected_end(race, floor, race->whole) - floor <= least)
         return;
     double seconds = 0;
     Node *node = match_idle_node(step, attempt->facts.span, race->cost, attempt, now, &seconds);
     if (!node)
         return;
-    double gain = expected_end(race, CRITICAL * left, seconds);
+    double gain = expected_end(race, floor, seconds);
     add_run(race, run_on(step->planner, node, seconds, now));
-    gain -= expected_end(race, CRITICAL * left, seconds);
+    gain -= expected_end(race, floor, seconds);
     if (gain > fmax(least, LEAST_YIELD * seconds))
         dispatch_assign(step, node, attempt->facts.span, attempt, 0, now);
 }
@@ -247,8 +249,7 @@ void copy_onto_idle_nodes(NsPlanner *planner, double now)
     if (!g_sequence_is_empty(planner->ready) || planner->expecting_until > 0)
         return;
     for (guint left = MIN(planner->ending.length, STEPS_LOOKED_AT);
-         left && planner->ending.length && (has_idle_node(planner) || g_hash_table_size(planner->parked));
-         left--) {
+         left && planner->ending.length && (has_idle_node(planner) || dispatch_has_parked(planner)); left--) {
         g_queue_push_tail_link(&planner->ending, g_queue_pop_head_link(&planner->ending));
         Step *step = planner->ending.tail->data;
         uint32_t ignored = isinf(step->next_review) ? 0 : step->attempts.length / ATTEMPTS_A_CHANGE;
@@ -282,8 +283,9 @@ static Attempt *least_promising(Attempt *any, double now)
 bool copy_give_way(NsPlanner *planner, double now)
 {
     /* Work that an idle node has declined does not lack a slot. */
-    if (g_sequence_is_empty(planner->ready) ? g_sequence_is_empty(planner->contested)
-                                            : g_hash_table_size(planner->parked) > 0)
+    if (g_sequence_is_empty(planner->ready)
+            ? g_sequence_is_empty(planner->contested) && g_sequence_is_empty(planner->claims)
+            : dispatch_has_parked(planner))
         return false;
     for (guint left = MIN(planner->twins.length, STEPS_LOOKED_AT); left; left--) {
         Attempt *least = least_promising(planner->twins.tail->data, now);

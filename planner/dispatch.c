@@ -1,4 +1,6 @@
 /* Hands subtasks to nodes: first to free slots, and then, where subtasks are short, ahead of need. */
+#include "planner/graph/hooks.h"
+#include "planner/heuristics/agenda.h"
 #include "planner/policy.h"
 
 #include <math.h>
@@ -27,7 +29,8 @@ static int compare_steps(const void *left, const void *right, void *unused)
     return order ? order : COMPARE(a->id, b->id);
 }
 
-static void place(GSequence *sequence, GSequenceIter **at, void *item, bool belongs, GCompareDataFunc compare)
+void dispatch_place(GSequence *sequence, GSequenceIter **at, void *item, bool belongs,
+                    GCompareDataFunc compare)
 {
     if (!belongs)
         g_clear_pointer(at, g_sequence_remove);
@@ -40,8 +43,9 @@ static void place(GSequence *sequence, GSequenceIter **at, void *item, bool belo
 void dispatch_reconsider_node(NsPlanner *planner, Node *node)
 {
     planner->changes++;
-    g_hash_table_remove(planner->parked, node);
-    place(planner->open, &node->open, node, node->serving, compare_loads);
+    if (!node->open && !g_hash_table_remove(planner->parked, node))
+        g_hash_table_remove(planner->congested, node);
+    dispatch_place(planner->open, &node->open, node, node->serving, compare_loads);
 }
 
 void dispatch_reconsider_step(Step *step)
@@ -51,8 +55,10 @@ void dispatch_reconsider_step(Step *step)
     GSequence *queue = step->refusing ? planner->contested : planner->ready;
     if (step->ready && g_sequence_iter_get_sequence(step->ready) != queue)
         g_clear_pointer(&step->ready, g_sequence_remove);
-    planner->contests += ready && step->refusing && !step->ready;
-    place(queue, &step->ready, step, ready, compare_steps);
+    planner->contests += ready && step->refusing && !step->ready && !step->vertex;
+    dispatch_place(queue, &step->ready, step, ready && !step->vertex, compare_steps);
+    if (step->vertex)
+        graph_reconsider_step(step);
     if (ready && step->refusing && step->refusing == planner->serving)
         g_hash_table_add(planner->doubtful, step);
     copy_reconsider_step(step);
@@ -61,7 +67,7 @@ void dispatch_reconsider_step(Step *step)
 static gboolean wake(void *key, void *value, void *planner)
 {
     Node *node = key;
-    place(((NsPlanner *)planner)->open, &node->open, node, true, compare_loads);
+    dispatch_place(((NsPlanner *)planner)->open, &node->open, node, true, compare_loads);
     return TRUE;
 }
 
@@ -71,8 +77,41 @@ void dispatch_wake_parked(NsPlanner *planner)
         g_hash_table_foreach_remove(planner->parked, wake, planner);
 }
 
-/* Retries come first, on another node if there is one. Then the lowest units, so that output can flow. */
-static bool choose_span(Step *step, const Node *node, double now, NsSpan *chosen)
+void dispatch_wake_congested(NsPlanner *planner)
+{
+    if (g_hash_table_size(planner->congested))
+        g_hash_table_foreach_remove(planner->congested, wake, planner);
+}
+
+bool dispatch_has_parked(const NsPlanner *planner)
+{
+    return g_hash_table_size(planner->parked) || g_hash_table_size(planner->congested);
+}
+
+void dispatch_ask_again(NsPlanner *planner, Node *node, double time)
+{
+    planner->ask_again = fmin(planner->ask_again, time);
+    if (node->busy >= node->slots || node->returning)
+        g_hash_table_add(planner->dozing, node);
+}
+
+static gboolean rouse(void *node, void *value, void *planner)
+{
+    dispatch_reconsider_node(planner, node);
+    return TRUE;
+}
+
+void dispatch_wake_if_due(NsPlanner *planner, double now)
+{
+    if (now < planner->ask_again)
+        return;
+    planner->ask_again = INFINITY;
+    dispatch_wake_parked(planner);
+    g_hash_table_foreach_remove(planner->dozing, rouse, planner);
+}
+
+/* On another node, if there is one. */
+static bool choose_retry(const Step *step, const Node *node, NsSpan *chosen)
 {
     bool has_others = step->planner->serving - step->refusing > 1;
     const NsSpan *span = ns_spans_from(&step->tried, 0);
@@ -82,13 +121,32 @@ static bool choose_span(Step *step, const Node *node, double now, NsSpan *chosen
             return true;
         span = ns_spans_from(&step->tried, span->end);
     }
+    return false;
+}
+
+/* Retries come first. Then the lowest units, so that output can flow. */
+static bool choose_span(Step *step, const Node *node, double now, NsSpan *chosen)
+{
+    if (choose_retry(step, node, chosen))
+        return true;
     if (!step->fresh.units)
         return false;
-    uint64_t unit = locality_best_unit(step, node);
+    uint64_t unit = step->heuristic ? ns_spans_from(&step->fresh, 0)->first : locality_best_unit(step, node);
     if (!step->policy && !ns_step_is_sized(step->spec) && !match_unit(step, node, now, &unit))
         return false;
     *chosen = (NsSpan){ unit, ns_spans_from(&step->fresh, unit)->end };
     return true;
+}
+
+double dispatch_patience(const NsPlanner *planner, const Node *node, double duration, double share)
+{
+    double turnaround = NS_RESULT_DELAY + 2 * planner->commit_time + node->round_trip;
+    double horizon = QUEUE_TURNAROUNDS * turnaround;
+    double depth = fmin(fmin(ceil(horizon / duration), QUEUE_PER_SLOT), share);
+    double queued = node->busy - node->slots;
+    if (turnaround < QUEUE_WORTH * duration || queued + 1 > fmin(depth * node->slots, QUEUE_PER_NODE))
+        return 0;
+    return 4 * (horizon + duration);
 }
 
 /* For how long one more subtask may wait in the queue of a node whose slots are full; 0 if it should not.
@@ -96,7 +154,8 @@ static bool choose_span(Step *step, const Node *node, double now, NsSpan *chosen
 static double queue_patience(const Step *step, const Node *node, const NsPace *pace)
 {
     const NsPlanner *planner = step->planner;
-    if (step->spec->once || node->stalled || (step->policy && ns_step_is_sized(step->spec)))
+    if (step->spec->once || node->stalled || step->heuristic ||
+        (step->policy && ns_step_is_sized(step->spec)))
         return 0;
     double share = pairing_share(step, node) * (double)step_waiting(step);
     /* One subtask ahead for each slot lets its inputs travel while the one before it runs. */
@@ -105,15 +164,8 @@ static double queue_patience(const Step *step, const Node *node, const NsPace *p
         return ENDLESS;
     if (ns_step_is_sized(step->spec) || !pace->largest)
         return 0;
-    uint64_t units = MAX(step->spec->block, 1);
-    double duration = pace->seconds / pace->weight;
-    double turnaround = NS_RESULT_DELAY + 2 * planner->commit_time + node->round_trip;
-    double horizon = QUEUE_TURNAROUNDS * turnaround;
-    double depth = fmin(fmin(ceil(horizon / duration), QUEUE_PER_SLOT), share / (double)units);
-    double queued = node->busy - node->slots;
-    if (turnaround < QUEUE_WORTH * duration || queued + 1 > fmin(depth * node->slots, QUEUE_PER_NODE))
-        return 0;
-    return 4 * (horizon + duration);
+    return dispatch_patience(planner, node, pace->seconds / pace->weight,
+                             share / (double)MAX(step->spec->block, 1));
 }
 
 void dispatch_assign(Step *step, Node *node, NsSpan span, Attempt *twin, double patience, double now)
@@ -166,7 +218,7 @@ void dispatch_wake_heirs(NsPlanner *planner)
     GSequenceIter *at = g_sequence_get_begin_iter(planner->ready);
     while (step_at(at) && policy_is_in_round(step_at(at)))
         at = g_sequence_iter_next(at);
-    if (step_at(at) || !g_sequence_is_empty(planner->contested))
+    if (step_at(at) || !g_sequence_is_empty(planner->contested) || !g_sequence_is_empty(planner->claims))
         dispatch_wake_parked(planner);
 }
 
@@ -181,7 +233,7 @@ static Step *next_step(GSequenceIter *at[2])
     return which ? contested : plain;
 }
 
-static bool refuses(Step *step, Node *node)
+bool dispatch_refuses(Step *step, Node *node)
 {
     Pairing *pairing = pairing_get(step, node);
     if (!pairing->refused && !pairing_may_run(step, node))
@@ -202,33 +254,55 @@ static GSequenceIter *first_contested(NsPlanner *planner, Node *node)
     return at;
 }
 
-static bool offer(NsPlanner *planner, Node *node, double now)
+Answer dispatch_offer_step(Step *step, Node *node, double now)
 {
     bool full = node->busy >= node->slots;
+    NsSpan retry;
+    if (dispatch_refuses(step, node))
+        return OFFER_DECLINED;
+    if (bag_review(step, now) && (full || !choose_retry(step, node, &retry)))
+        return agenda_offer(step->agenda, node, now);
+    double patience = full ? queue_patience(step, node, &pairing_get(step, node)->pace) : 0;
+    if (full && patience == 0)
+        return OFFER_RESERVED;
+    return assign(step, node, patience, now) ? OFFER_TAKEN : OFFER_DECLINED;
+}
+
+/* A graph is one job, however many of its steps wait. */
+static bool offer(NsPlanner *planner, Node *node, double now)
+{
     if (node->returning > node->slots)
         return false; /* it is making results faster than it can return them */
     GSequenceIter *at[] = { g_sequence_get_begin_iter(planner->ready), first_contested(planner, node) };
-    for (Step *step; (step = next_step(at));) {
-        if (refuses(step, node))
-            continue;
-        double patience = full ? queue_patience(step, node, &pairing_get(step, node)->pace) : 0;
-        if (full && patience == 0)
-            return false; /* the next free slot belongs to this step */
-        if (assign(step, node, patience, now))
-            return true;
+    GSequenceIter *claim = g_sequence_get_begin_iter(planner->claims);
+    Step *step = next_step(at);
+    Answer answer = OFFER_DECLINED;
+    while (answer == OFFER_DECLINED && (step || !g_sequence_iter_is_end(claim))) {
+        NsGraph *graph = g_sequence_iter_is_end(claim) ? NULL : g_sequence_get(claim);
+        if (graph && (!step || graph_precedes(graph, step))) {
+            claim = g_sequence_iter_next(claim);
+            answer = graph_offer(graph, node, now);
+        } else if ((answer = dispatch_offer_step(step, node, now)) == OFFER_DECLINED) {
+            step = next_step(at);
+        }
     }
-    return false;
+    return answer == OFFER_TAKEN;
+}
+
+static bool has_work(const NsPlanner *planner)
+{
+    return !g_sequence_is_empty(planner->ready) || !g_sequence_is_empty(planner->contested) ||
+           !g_sequence_is_empty(planner->claims);
 }
 
 void dispatch_all(NsPlanner *planner, double now)
 {
-    while (!(g_sequence_is_empty(planner->ready) && g_sequence_is_empty(planner->contested)) &&
-           !g_sequence_is_empty(planner->open)) {
+    while (has_work(planner) && !g_sequence_is_empty(planner->open)) {
         Node *node = g_sequence_get(g_sequence_get_begin_iter(planner->open));
         if (offer(planner, node, now))
             continue;
         g_clear_pointer(&node->open, g_sequence_remove);
         if (node->busy < node->slots)
-            g_hash_table_add(planner->parked, node);
+            g_hash_table_add(node->returning ? planner->congested : planner->parked, node);
     }
 }

@@ -69,8 +69,8 @@ static NsNodePlan describe_node(const Step *step, const Node *node, double usual
                 ((double)node->uptime.failures + POOL_WEIGHT),
         .duration = NAN,
         .survival = NAN,
-        .waits = step->ready && step->fresh.units && node->serving && node->busy < node->slots &&
-                 node->returning <= node->slots && g_hash_table_contains(step->planner->parked, node),
+        .waits = step->ready && step->fresh.units && node->serving &&
+                 g_hash_table_contains(step->planner->parked, node),
     };
     for (const GList *each = node->attempts.head; each && described.running < node->slots;
          each = each->next) {

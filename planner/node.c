@@ -1,6 +1,6 @@
 /* Nodes coming and going, and settling what a returning node still holds. */
+#include "planner/graph/hooks.h"
 #include "planner/policy.h"
-#include "planner/state.h"
 
 void ns_planner_add_node(NsPlanner *planner, NsNodeId id, const NsUptime *history)
 {
@@ -29,6 +29,7 @@ static void set_serving(NsPlanner *planner, Node *node, bool serving)
     }
     node->serving = serving;
     planner->serving += (uint32_t)sign;
+    planner->pool_changes++;
     planner->slots += (uint64_t)((int64_t)sign * node->slots);
     planner->speed = planner->slots ? planner->speed + sign * node->speed * node->slots : 0;
     dispatch_reconsider_node(planner, node);
@@ -38,6 +39,7 @@ static void set_serving(NsPlanner *planner, Node *node, bool serving)
     if (!serving) {
         dispatch_wake_heirs(planner);
         pairing_doubt_contested(planner);
+        graphs_doubt_contested(planner);
     }
 }
 
@@ -123,6 +125,7 @@ void ns_planner_node_bandwidth(NsPlanner *planner, NsNodeId id, double bandwidth
     planner->measured += node->bandwidth == 0;
     planner->bandwidth += bandwidth - node->bandwidth;
     node->bandwidth = bandwidth;
+    planner->best_bandwidth = MAX(planner->best_bandwidth, bandwidth);
 }
 
 void ns_planner_node_leaving(NsPlanner *planner, NsNodeId id)
@@ -144,6 +147,7 @@ void ns_planner_node_down(NsPlanner *planner, double now, NsNodeId id, bool obse
             attempt->stranded = node->uptime.latest.time;
         lease_run_down(attempt, observed ? node->renewed : now, observed);
     }
+    graphs_lose_node(planner, node);
 }
 
 void ns_planner_incarnation_ended(NsPlanner *planner, NsNodeId id, uint64_t incarnation)

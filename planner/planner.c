@@ -1,5 +1,6 @@
 /* The planner as a whole: its tables, its queue of actions and its turn. */
-#include "planner/state.h"
+#include "planner/graph/hooks.h"
+#include "planner/heuristics/agenda.h"
 
 #include <math.h>
 
@@ -19,6 +20,7 @@ NsPlanner *ns_planner_new(NsAttemptId first_attempt)
         .attempts = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
         .open = g_sequence_new(NULL),
         .parked = g_hash_table_new(NULL, NULL),
+        .congested = g_hash_table_new(NULL, NULL),
         .ready = g_sequence_new(NULL),
         .contested = g_sequence_new(NULL),
         .contests = 1,
@@ -30,6 +32,9 @@ NsPlanner *ns_planner_new(NsAttemptId first_attempt)
         .next_attempt = first_attempt,
         .forecaster = ns_forecaster_new(),
         .actions = g_array_new(FALSE, FALSE, sizeof(NsAction)),
+        .dozing = g_hash_table_new(NULL, NULL),
+        .claims = g_sequence_new(NULL),
+        .requests = g_array_new(FALSE, FALSE, sizeof(NsGraphRequest)),
     };
     locality_init(planner);
     return planner;
@@ -37,11 +42,14 @@ NsPlanner *ns_planner_new(NsAttemptId first_attempt)
 
 void ns_planner_free(NsPlanner *planner)
 {
+    while (planner->graphs.head)
+        ns_graph_free(planner->graphs.head->data);
     g_hash_table_unref(planner->steps);
     g_hash_table_unref(planner->attempts);
     g_hash_table_unref(planner->nodes);
     g_sequence_free(planner->open);
     g_hash_table_unref(planner->parked);
+    g_hash_table_unref(planner->congested);
     g_sequence_free(planner->ready);
     g_sequence_free(planner->contested);
     g_hash_table_unref(planner->doubtful);
@@ -50,6 +58,9 @@ void ns_planner_free(NsPlanner *planner)
     g_hash_table_unref(planner->commands);
     ns_forecaster_free(planner->forecaster);
     g_array_unref(planner->actions);
+    g_hash_table_unref(planner->dozing);
+    g_sequence_free(planner->claims);
+    g_array_unref(planner->requests);
     g_free(planner);
 }
 
@@ -114,24 +125,28 @@ void ns_planner_expect_nodes(NsPlanner *planner, double until)
 void ns_planner_plan(NsPlanner *planner, double now)
 {
     planner->next_review = INFINITY;
-    if (now >= planner->expecting_until)
+    planner->now = now;
+    planner->turns++;
+    bool waited = planner->expecting_until > 0 && now >= planner->expecting_until;
+    if (waited)
         planner->expecting_until = 0;
     lease_expire_all(planner, now);
-    if (now >= planner->ask_again) {
-        planner->ask_again = INFINITY;
-        dispatch_wake_parked(planner);
-    }
+    graphs_settle(planner, waited);
+    dispatch_wake_if_due(planner, now);
+    agenda_think(planner, now);
     do
         dispatch_all(planner, now);
     while (copy_give_way(planner, now));
     if (planner->expecting_until == 0)
         pairing_stop_refused_steps(planner);
-    if (!recall_for_idle_nodes(planner))
+    if (!recall_for_idle_nodes(planner) && !planner->asked && !planner->thinking.length)
         copy_onto_idle_nodes(planner, now);
 }
 
 double ns_planner_deadline(const NsPlanner *planner)
 {
+    if (planner->thinking.length || planner->restless.length)
+        return planner->now;
     return fmin(fmin(lease_next_expiry(planner), fmin(planner->next_review, planner->ask_again)),
                 planner->expecting_until > 0 ? planner->expecting_until : INFINITY);
 }

@@ -1,6 +1,7 @@
 /* The planner's own state, shared by the files of this folder only. */
 #pragma once
 
+#include "common/policy.h"
 #include "planner/planner.h"
 #include "planner/ranking.h"
 #include "planner/sizing.h"
@@ -44,9 +45,10 @@ typedef struct {
     uint32_t busy;      /* attempts in its slots or queued for them */
     uint32_t returning; /* attempts whose results are on the way */
     double renewed, round_trip;
-    double bandwidth; /* or 0 */
-    Belief level;     /* the logarithm of how slow it is */
-    double speed;     /* which follows from that */
+    double bandwidth;          /* or 0 */
+    double sending, receiving; /* until when its link is taken, by the transfers of plans and graphs */
+    Belief level;              /* the logarithm of how slow it is */
+    double speed;              /* which follows from that */
     const char *architecture;
     GHashTable *cached; /* keys of heavy blobs */
     NsUptime uptime;
@@ -60,12 +62,21 @@ typedef struct {
 } Node;
 
 typedef struct Policy Policy;
+typedef struct Agenda Agenda;
+typedef struct Vertex Vertex;
 
 typedef struct {
     NsStepId id;
     const NsStepSpec *spec;
     const Policy *policy; /* NULL for auto */
     void *policy_state;
+    NsPolicyId heuristic; /* that places its subtasks, or auto */
+    Agenda *agenda;       /* or NULL */
+    const double *times;  /* as given, or NULL */
+    uint32_t timed_nodes;
+    Vertex *vertex;    /* if it is attached to a graph, which then hands it out */
+    bool lacks_inputs; /* one has been lost */
+    double needed_by;  /* its graph gains nothing if it ends sooner; or 0 */
     NsPlanner *planner;
     NsStepState state;
     NsSpanSet fresh, tried; /* both wait; the second have failed before */
@@ -132,6 +143,8 @@ typedef struct Attempt {
     bool lapsed;
     double stranded; /* as in an action */
     double started;  /* as far as could be foreseen */
+    double length;   /* that a plan expects, or 0 */
+    double foreseen; /* seconds until it ends, when the last plan was begun */
     NsTraffic traffic;
     struct Attempt *twin; /* the next in the ring of open attempts on its units; itself if alone */
     uint32_t copies;      /* made of it so far */
@@ -146,6 +159,7 @@ struct NsPlanner {
     GHashTable *nodes, *steps, *attempts; /* by id */
     GSequence *open;                      /* Node, least loaded first */
     GHashTable *parked;                   /* Node: has a free slot, and found nothing that it may run */
+    GHashTable *congested; /* Node: likewise, but its results are on the way, and then it asks again */
     GSequence *ready,
         *contested;       /* Step, fewest attempts first; the second are those that some node refuses */
     uint64_t contests;    /* counts the changes that may give a node something in `contested` */
@@ -174,6 +188,21 @@ struct NsPlanner {
     double expecting_until; /* or 0 */
     GArray *actions;
     guint actions_taken;
+
+    double now; /* of the latest turn */
+    uint64_t turns;
+    uint64_t pool_changes; /* nodes that have started or stopped serving */
+    GHashTable *dozing;    /* Node: not parked, but to be offered work at `ask_again` */
+    GQueue thinking;       /* Agenda: its plan is being made */
+    double thought;        /* the work of that in this turn */
+    uint64_t seed, plans;
+    double head_bandwidth, best_bandwidth; /* or 0 */
+    double head_sending;                   /* as for a node */
+    GQueue graphs, restless;               /* NsGraph; the second have news */
+    GSequence *claims;                     /* NsGraph: has work to hand out; fewest attempts first */
+    uint32_t asked;                        /* steps that graphs have asked for and not got */
+    GArray *requests;
+    guint requests_taken;
 };
 
 #define SURVEYED 48
@@ -191,13 +220,29 @@ Node *planner_node(const NsPlanner *planner, NsNodeId id);
 Sample planner_sample(const Step *step); /* of the nodes that may run it */
 Step *planner_step(const NsPlanner *planner, NsStepId id);
 
+typedef enum {
+    OFFER_TAKEN,
+    OFFER_DECLINED,
+    OFFER_RESERVED, /* not now, but the node's next free slot belongs to this job */
+} Answer;
+
 /* dispatch.c: call these after any change to a node's load, or to a step's attempts or waiting units. */
 void dispatch_reconsider_node(NsPlanner *planner, Node *node);
 void dispatch_reconsider_step(Step *step);
 void dispatch_wake_parked(NsPlanner *planner);
+void dispatch_wake_congested(NsPlanner *planner); /* too, for a step that they have not been offered */
+bool dispatch_has_parked(const NsPlanner *planner);
 void dispatch_wake_heirs(NsPlanner *planner); /* to what was kept for a node that has stopped serving */
 void dispatch_assign(Step *step, Node *node, NsSpan span, Attempt *twin, double patience, double now);
 void dispatch_all(NsPlanner *planner, double now);
+void dispatch_place(GSequence *sequence, GSequenceIter **at, void *item, bool belongs,
+                    GCompareDataFunc compare);
+void dispatch_ask_again(NsPlanner *planner, Node *node, double time); /* after it has declined */
+void dispatch_wake_if_due(NsPlanner *planner, double now);
+bool dispatch_refuses(Step *step, Node *node);
+Answer dispatch_offer_step(Step *step, Node *node, double now);
+/* For how long a subtask of this length may queue at a full node, whose slots will get `share` more each. */
+double dispatch_patience(const NsPlanner *planner, const Node *node, double duration, double share);
 
 /* locality.c: where the heavy inputs are. */
 void locality_init(NsPlanner *planner);
@@ -275,6 +320,7 @@ void timeline_rise(NsPlanner *planner, Node *node, double now, const NsArrival *
 double timeline_hazard(const NsPlanner *planner, const Node *node, double now, double horizon);
 
 /* step.c */
+void step_set_policy(Step *step, NsPolicyId policy);
 uint64_t step_waiting(const Step *step);
 double step_cost(const Step *step, NsSpan span);
 double step_waiting_cost(const Step *step);

@@ -1,8 +1,19 @@
 /* A step's life: added or restored, stopped, retried, ended. */
+#include "planner/graph/hooks.h"
+#include "planner/heuristics/agenda.h"
 #include "planner/policy.h"
-#include "planner/state.h"
 
 #include <math.h>
+
+/* A heuristic cannot cut a range, so that is left to auto. */
+void step_set_policy(Step *step, NsPolicyId policy)
+{
+    g_assert(policy < NS_POLICIES);
+    bool heuristic = ns_policies[policy].heuristic;
+    bool applies = !heuristic || !ns_step_is_sized(step->spec);
+    step->policy = applies ? policy_find(ns_policies[policy].name) : NULL;
+    step->heuristic = heuristic && applies ? policy : NS_POLICY_AUTO;
+}
 
 uint64_t step_waiting(const Step *step)
 {
@@ -39,7 +50,7 @@ static Step *step_new(NsPlanner *planner, NsStepId id, const NsStepSpec *spec)
     estimate_begin(step);
     if (spec->costs)
         step->ranking = ns_ranking_new(spec->costs, (uint32_t)spec->units);
-    step->policy = policy_find(spec->policy);
+    step_set_policy(step, ns_policy_find(spec->policy));
     step->has_unit_paths = spec->unit_width > 0;
     NS_FOR_EACH_TEXT (pattern, spec->outputs)
         step->has_unit_paths |= ns_command_path_has_unit(spec, pattern);
@@ -48,12 +59,14 @@ static Step *step_new(NsPlanner *planner, NsStepId id, const NsStepSpec *spec)
     ns_spans_init(&step->tried, step);
     ns_spans_init(&step->failed, step);
     g_hash_table_insert(planner->steps, &step->id, step);
+    dispatch_wake_congested(planner);
     return step;
 }
 
 void step_free(Step *step)
 {
     policy_forget(step);
+    g_clear_pointer(&step->agenda, agenda_free);
     g_hash_table_unref(step->pairings);
     g_clear_pointer(&step->ranking, ns_ranking_free);
     ns_spans_clear(&step->fresh);
@@ -75,12 +88,17 @@ void step_put_back(Step *step, NsSpan span)
         ns_ranking_count(step->ranking, span.first, span.end, +1);
     if (span.attempt || !policy_is_in_round(step))
         dispatch_wake_parked(step->planner);
+    if (step->agenda && !span.attempt)
+        step->agenda->upset = true;
     ns_spans_add(span.attempt ? &step->tried : &step->fresh, span);
 }
 
 static void set_state(Step *step, NsStepState state)
 {
     step->state = state;
+    if (step->agenda)
+        agenda_abandon(step->agenda);
+
     if (state != NS_STATE_ACTIVE && step->observed_cost > 0)
         estimate_conclude(step);
     planner_act(step->planner, &(NsAction){ NS_ACTION_STEP, .step = step->id });
@@ -175,6 +193,8 @@ void ns_planner_retry_step(NsPlanner *planner, NsStepId id, bool failed_too)
 void ns_planner_remove_step(NsPlanner *planner, NsStepId id)
 {
     Step *step = planner_step(planner, id);
+    if (step->vertex)
+        graph_detach(step);
     g_assert(!step->attempts.length && !step->ready);
     while (step->lapsed.head)
         attempt_forget(step->lapsed.head->data);

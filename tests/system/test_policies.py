@@ -21,11 +21,20 @@ class Policies(PoolTest):
         self.assertEqual([each["name"] for each in self.nsctl("policies", "--json").json], self.names())
 
     def test_every_policy_runs_each_unit_once(self):
-        for name in self.names():
+        self.write("rows.csv", "word,work\n" + "".join(f"{n},{n * n % 7 + 1}\n" for n in range(1, 11)))
+        for policy in self.nsctl("policies", "--json").json:
+            name = policy["name"]
             with self.subTest(name):
-                self.assert_same(self.nsctl("run", "--policy", name, *RANGE, *COUNT).out, lines(range(1, 3001)))
+                run = ["run", "--policy", name]
+                block = [] if policy["cuts_ranges"] else ["--block", "700"]
+                self.assert_same(self.nsctl(*run, *block, *RANGE, *COUNT).out, lines(range(1, 3001)))
+                rows = self.nsctl(*run, "--csv", "rows.csv", "--cost", "{work}", "echo", "{word}")
+                self.assertEqual(rows.out, lines(range(1, 11)))
                 self.assertEqual(self.nsctl("run", "--policy", name, "echo", ":::", "x", "y").out, "x\ny\n")
                 self.assertEqual(self.status()["policy"], name)
+
+    def test_a_heuristic_refuses_a_range_that_it_would_have_to_cut(self):
+        self.assertIn("give --block", self.nsctl("run", "--policy", "heft", *RANGE, *COUNT, status=2).err)
 
     def test_uniform_cuts_one_block_a_slot(self):
         run = self.nsctl("run", "--policy", "uniform", *RANGE, "--", "echo", "{count}")

@@ -4,6 +4,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/driver.c tests/unit/driver.h \
 	tests/unit/logs.c tests/unit/logs.h \
 	tests/unit/pools.c tests/unit/pools.h \
+	tests/unit/stage.c tests/unit/stage.h \
 	tests/unit/story.c tests/unit/story.h \
 	tests/unit/tape.c tests/unit/tape.h \
 	tests/unit/test.c tests/unit/test.h \
@@ -21,6 +22,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_folder.c \
 	tests/unit/test_forecast.c \
 	tests/unit/test_formats.c \
+	tests/unit/test_graph.c \
 	tests/unit/test_import.c \
 	tests/unit/test_journal.c \
 	tests/unit/test_lease.c \

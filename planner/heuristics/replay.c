@@ -1,0 +1,236 @@
+#include "planner/heuristics/replay.h"
+
+#define LEAD 3              /* times its transfers: how long before its lane is free a task starts to fetch */
+#define MOST_COPIES 1000000 /* files times hosts */
+#define SOURCES_LOOKED_AT 16 /* as in ns_graph_source */
+#define SLIGHT 0.01          /* of a task's time: a shorter transfer is not worth timing */
+
+Replay *replay_new(Planning *planning)
+{
+    const Model *model = planning->model;
+    Replay *replay = SCRATCH(planning, Replay, 1);
+    *replay = (Replay){ planning,
+                        model,
+                        SCRATCH(planning, Placement, model->task_count),
+                        SCRATCH(planning, double, model->task_count),
+                        SCRATCH(planning, uint32_t, model->task_count),
+                        SCRATCH(planning, Track, model->lane_count),
+                        SCRATCH(planning, Link, model->host_count + 1),
+                        SCRATCH(planning, Copies *, model->file_count),
+                        SCRATCH(planning, Copies *, model->file_count) };
+    for (uint32_t file = 0; file < model->file_count; file++) {
+        if (model->files[file].readers < 2 || model->files[file].size == 0 ||
+            (uint64_t)replay->shared_count * model->host_count > MOST_COPIES)
+            continue;
+        Copies *copies = SCRATCH(planning, Copies, 1);
+        *copies = (Copies){ 0, SCRATCH(planning, uint32_t, model->host_count),
+                            SCRATCH(planning, double, model->host_count) };
+        for (uint32_t host = 0; host < model->host_count; host++)
+            copies->arrivals[host] = INFINITY;
+        replay->copies[file] = replay->shared[replay->shared_count++] = copies;
+    }
+    return replay;
+}
+
+void replay_reset(Replay *replay)
+{
+    const Model *model = replay->model;
+    for (uint32_t lane = 0; lane < model->lane_count; lane++)
+        replay->tracks[lane] = (Track){ model->lanes[lane].free, 0, NONE };
+    for (uint32_t host = 0; host <= model->host_count; host++)
+        replay->links[host] = (Link){ model->hosts[host].receiving, model->hosts[host].sending, NONE, NONE };
+    for (uint32_t i = 0; i < replay->shared_count; i++)
+        for (Copies *copies = replay->shared[i]; copies->count;)
+            copies->arrivals[copies->hosts[--copies->count]] = INFINITY;
+    replay->makespan = replay->finishes = 0;
+    replay->planning->work += model->lane_count + model->host_count + replay->shared_count;
+}
+
+/* The first terms of (exp(hazard * time) - 1) / hazard. */
+double replay_time(const Model *model, uint32_t task, uint32_t host)
+{
+    double time = model_time(model, task, host);
+    double failures = model->hosts[host].hazard * time;
+    return time * (1 + failures * (0.5 + failures / 6));
+}
+
+/* A time that is the latest of several, and the task that it is due to. */
+typedef struct {
+    double time;
+    uint32_t cause;
+} Moment;
+
+static void delay(Moment *moment, double time, uint32_t cause)
+{
+    if (time > moment->time)
+        *moment = (Moment){ time, cause };
+}
+
+/* The host that has the file first, or the head. */
+static uint32_t origin_of(const Replay *replay, const Datum *file)
+{
+    return file->maker == NONE ? file->place : replay->model->lanes[replay->placed[file->maker].lane].host;
+}
+
+/* From when the host has the file without a further transfer, if its maker has ended; or infinite. */
+static double held_from(const Replay *replay, uint32_t index, uint32_t host)
+{
+    const Datum *file = &replay->model->files[index];
+    if (file->size == 0 || origin_of(replay, file) == host || (file->held && file->held[host]))
+        return 0;
+    return replay->copies[index] ? replay->copies[index]->arrivals[host] : INFINITY;
+}
+
+static uint32_t source_of(const Replay *replay, uint32_t index)
+{
+    const Model *model = replay->model;
+    if (model->via_head)
+        return model->host_count;
+    uint32_t best = origin_of(replay, &model->files[index]);
+    const Copies *copies = replay->copies[index];
+    for (uint32_t i = 0; copies && i < MIN(copies->count, SOURCES_LOOKED_AT); i++) {
+        uint32_t host = copies->hosts[i];
+        if (MAX(copies->arrivals[host], replay->links[host].out) < replay->links[best].out &&
+            copies->arrivals[host] <= replay->fetching)
+            best = host;
+    }
+    return best;
+}
+
+typedef struct {
+    Moment ready;   /* its inputs exist */
+    double there;   /* those that the host has or is getting anyway have come */
+    double bytes;   /* of the rest */
+    uint32_t heavy; /* the largest of them */
+} Needs;
+
+static Needs needs_of(const Replay *replay, uint32_t task, uint32_t host)
+{
+    const Model *model = replay->model;
+    Needs needs = { { 0, NONE }, .heavy = NONE };
+    FOR_EACH_INPUT (input, model, task) {
+        const Datum *file = &model->files[input->file];
+        delay(&needs.ready, file->maker == NONE ? file->ready : replay->made[file->maker], file->maker);
+        double held = held_from(replay, input->file, host);
+        if (held < INFINITY) {
+            needs.there = MAX(needs.there, held);
+            continue;
+        }
+        needs.bytes += file->size;
+        if (needs.heavy == NONE || file->size > model->files[needs.heavy].size)
+            needs.heavy = input->file;
+    }
+    return needs;
+}
+
+/* Takes the links for the task's inputs, and delays its start until they have come. */
+static void fetch_inputs(Replay *replay, uint32_t task, uint32_t host, Moment *start)
+{
+    const Model *model = replay->model;
+    Link *link = &replay->links[host];
+    Moment arrival = { replay->fetching, start->cause };
+    link->in = MAX(link->in, replay->fetching);
+    FOR_EACH_INPUT (input, model, task) {
+        if (held_from(replay, input->file, host) < INFINITY)
+            continue;
+        double size = model->files[input->file].size;
+        uint32_t source = source_of(replay, input->file);
+        Link *from = &replay->links[source];
+        uint32_t cause =
+            from->out > replay->fetching && from->last_out != task ? from->last_out : start->cause;
+        from->out = MAX(from->out, replay->fetching) + size * model->hosts[source].slowness;
+        from->last_out = task;
+        link->in += size * model->hosts[host].slowness;
+        delay(&arrival, from->out, cause);
+        delay(&arrival, link->in, start->cause);
+        Copies *copies = replay->copies[input->file];
+        if (copies) {
+            copies->hosts[copies->count++] = host;
+            copies->arrivals[host] = MAX(from->out, link->in);
+        }
+    }
+    link->last_in = task;
+    *start = (Moment){ arrival.time + 2 * model->hosts[host].latency, arrival.cause };
+}
+
+/* When the task is handed to its node: soon enough to hide its transfers, once the links are free. */
+static Moment time_fetch(Replay *replay, const Needs *needs, uint32_t lane, double time, bool *paced)
+{
+    const Model *model = replay->model;
+    const Track *track = &replay->tracks[lane];
+    uint32_t host = model->lanes[lane].host;
+    double transfer = needs->bytes * MAX(model->hosts[host].slowness, model->mean_slowness);
+    Moment fetch = needs->ready;
+    delay(&fetch, MAX(track->open, track->free - LEAD * transfer), track->last);
+    if (needs->heavy == NONE)
+        return fetch;
+    double unhindered = replay->fetching = fetch.time;
+    const Link *from = &replay->links[source_of(replay, needs->heavy)];
+    delay(&fetch, replay->links[host].in, replay->links[host].last_in);
+    delay(&fetch, from->out, from->last_out);
+    *paced = fetch.time > unhindered + SLIGHT * time;
+    return fetch;
+}
+
+void replay_play(Replay *replay, uint32_t task, uint32_t lane)
+{
+    const Model *model = replay->model;
+    uint32_t host = model->lanes[lane].host;
+    Track *track = &replay->tracks[lane];
+    Placement *placed = &replay->placed[task];
+    Needs needs = needs_of(replay, task, host);
+    double time = replay_time(model, task, host);
+    *placed = (Placement){ lane };
+    Moment start = time_fetch(replay, &needs, lane, time, &placed->paced);
+    placed->fetch = replay->fetching = start.time;
+    if (needs.heavy != NONE)
+        fetch_inputs(replay, task, host, &start);
+    start.time = MAX(start.time + model->commit + 2 * model->hosts[host].latency, needs.there);
+    delay(&start, track->free, track->last);
+    placed->start = start.time;
+    placed->finish = start.time + time;
+    *track = (Track){ placed->finish, placed->start, task };
+    replay->cause[task] = start.cause;
+    double returned =
+        placed->finish + model_transfer(model, host, model->host_count, model->tasks[task].result);
+    replay->made[task] = model->via_head ? returned : placed->finish;
+    replay->finishes += placed->finish;
+    if (returned > replay->makespan) {
+        replay->makespan = returned;
+        replay->last = task;
+    }
+    replay->planning->work += 4 + 3 * model->tasks[task].input_count;
+}
+
+uint32_t replay_freest_lane(const Replay *replay, uint32_t host)
+{
+    uint32_t lane = replay->model->hosts[host].first_lane;
+    for (uint32_t other = lane + 1, end = lane + replay->model->hosts[host].lane_count; other < end; other++)
+        lane = replay->tracks[other].free < replay->tracks[lane].free ? other : lane;
+    return lane;
+}
+
+uint32_t replay_best_lane(Replay *replay, uint32_t task)
+{
+    const Model *model = replay->model;
+    uint32_t best = 0;
+    double least = INFINITY;
+    for (uint32_t host = 0; host < model->host_count; host++) {
+        uint32_t lane = replay_freest_lane(replay, host);
+        double time = replay_time(model, task, host);
+        if (replay->tracks[lane].free + time >= least)
+            continue;
+        Needs needs = needs_of(replay, task, host);
+        bool paced;
+        double there = time_fetch(replay, &needs, lane, time, &paced).time +
+                       needs.bytes * MAX(model->hosts[host].slowness, model->mean_slowness);
+        double finish = MAX(MAX(there, needs.there), replay->tracks[lane].free) + time;
+        if (finish < least) {
+            least = finish;
+            best = lane;
+        }
+        replay->planning->work += 2 + model->tasks[task].input_count;
+    }
+    replay->planning->work += model->lane_count;
+    return best;
+}
