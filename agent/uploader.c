@@ -1,6 +1,7 @@
 #include "agent/uploader.h"
 
 #include "agent/bulk.h"
+#include "agent/peer.h"
 #include "agent/spool.h"
 #include "agent/uplink.h"
 #include "common/files.h"
@@ -22,6 +23,7 @@ typedef struct {
     double seconds;
     NsUploaded *uploaded;
     void *data;
+    GByteArray *referral; /* its frame, once the head has named a server to go through; or NULL */
 } Order;
 
 static bool send_part(Order *order, NsChannel *channel, NsTransfer *transfer, NsUpload upload, GError **error)
@@ -40,10 +42,16 @@ static bool send_part(Order *order, NsChannel *channel, NsTransfer *transfer, Ns
         order->end = NS_UPLOAD_UNREADABLE;
         return ns_fail(error, NS_ERROR_FAILED, "%s cannot be read", path);
     }
+    upload.direct = order->referral != NULL;
     NsMessage message = { NS_MSG_UPLOAD, .upload = upload };
-    if (!ns_channel_send(channel, &message, error) ||
-        !ns_channel_expect(channel, NS_MSG_OFFSET, &message, error))
+    if (!ns_channel_send(channel, &message, error) || !ns_channel_receive(channel, &message, error))
         return false;
+    if (message.type == NS_MSG_REFERRAL && !order->referral) {
+        ns_wire_put(order->referral = g_byte_array_new(), &message);
+        return true;
+    }
+    if (message.type != NS_MSG_OFFSET)
+        return ns_fail(error, NS_ERROR_FAILED, "the head has sent what was not asked for");
     uint64_t offset = MIN(message.id, upload.size);
     return ns_transfer_send(transfer, channel, (NsExtent){ fd, offset, upload.size - offset }, error) &&
            ns_channel_flush(channel, error) && ns_channel_expect(channel, NS_MSG_DONE, &message, error);
@@ -52,10 +60,35 @@ static bool send_part(Order *order, NsChannel *channel, NsTransfer *transfer, Ns
 static bool send_parts(NsChannel *channel, NsTransfer *transfer, void *data, GError **error)
 {
     Order *order = data;
-    for (NsStream part = 0; part < NS_PARTS; part++)
+    const GByteArray *referral = order->referral;
+    for (NsStream part = 0; part < NS_PARTS && order->referral == referral; part++)
         if (order->parts[part].size && !send_part(order, channel, transfer, order->parts[part], error))
             return false;
     return true;
+}
+
+static bool send_through_server(Order *order)
+{
+    NsMessage message;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(NsPacker) packer = ns_packer_new();
+    ns_wire_take(ns_bytes_of_array(order->referral), &message);
+    g_autoptr(NsChannel) channel = ns_peer_pass_through(order->agent, &message.referral, &error);
+    if (channel && send_parts(channel, &(NsTransfer){ .packer = packer }, order, &error))
+        return true;
+    ns_log("an upload through the node at %s was cut, and will go on: %s", message.referral.address,
+           error->message);
+    return false;
+}
+
+static bool deliver(Order *order, GError **error)
+{
+    NsBulk *bulk = order->agent->bulk;
+    bool delivered = ns_bulk_converse(bulk, &(NsTransfer){ 0 }, send_parts, order, error) &&
+                     (!order->referral || send_through_server(order) ||
+                      ns_bulk_converse(bulk, &(NsTransfer){ 0 }, send_parts, order, error));
+    g_clear_pointer(&order->referral, g_byte_array_unref);
+    return delivered;
 }
 
 static void report(void *data)
@@ -70,7 +103,7 @@ static void carry_out(void *data, void *unused)
     Order *order = data;
     g_autoptr(GError) error = NULL;
     double began = ns_boot_clock();
-    if (ns_bulk_converse(order->agent->bulk, &(NsTransfer){ 0 }, send_parts, order, &error)) {
+    if (deliver(order, &error)) {
         order->end = NS_UPLOAD_DONE;
         order->seconds = ns_boot_clock() - began;
     } else {

@@ -21,12 +21,16 @@ libdaemon_a_SOURCES = \
 	daemon/members.c daemon/members.h \
 	daemon/nodes.c \
 	daemon/paths.c daemon/paths.h \
+	daemon/place.c daemon/place.h \
 	daemon/plan.c daemon/plan.h \
 	daemon/progress.c daemon/progress.h \
 	daemon/record.c daemon/record.h \
 	daemon/referral.c \
 	daemon/returns.c daemon/returns.h \
 	daemon/schema.c daemon/schema.h \
+	daemon/servers.c daemon/servers.h \
+	daemon/servers_state.h \
+	daemon/servers_wishes.c \
 	daemon/session.c daemon/session.h \
 	daemon/store.c daemon/store.h \
 	daemon/submit.c \

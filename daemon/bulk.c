@@ -5,11 +5,22 @@
 
 #define THREADS 64
 #define MOST_WAITING 4096
+#define LEAST_RELAYED (4U << 20) /* bytes of a result; less is not worth a second connection */
 
 const NsAttempt *ns_bulk_awaited(const NsBulk *bulk, NsAttemptId attempt)
 {
     const NsMember *member = ns_members_with_key(bulk->head, &bulk->node);
     return member ? ns_planner_awaited(bulk->head->planner, member->id, attempt) : NULL;
+}
+
+static bool take_upload(const NsBulk *bulk, NsUpload request, GError **error)
+{
+    bool referred = false;
+    if (!request.direct && request.size >= LEAST_RELAYED &&
+        !ns_bulk_refer_to_server(bulk, &(NsGrant){ .kind = NS_GRANT_RESULTS }, request.size, 0, &referred,
+                                 error))
+        return false;
+    return referred || ns_bulk_upload(bulk, request, error);
 }
 
 static bool serve_request(const NsBulk *bulk, GError **error)
@@ -19,7 +30,7 @@ static bool serve_request(const NsBulk *bulk, GError **error)
         return false;
     switch (message.type) {
     case NS_MSG_UPLOAD:
-        return ns_bulk_upload(bulk, message.upload, error);
+        return take_upload(bulk, message.upload, error);
     case NS_MSG_FETCH:
         return ns_bulk_fetch(bulk, &message.fetch, error);
     case NS_MSG_RESUME:

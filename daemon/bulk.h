@@ -24,6 +24,11 @@ const NsAttempt *ns_bulk_awaited(const NsBulk *bulk, NsAttemptId attempt);
  * be used. */
 bool ns_bulk_refer(const NsBulk *bulk, NsNodeId source, const NsGrant *terms);
 
+/* The same for the node's server, if it has one; the referral is sent. `bytes` are to move, and `failed` is
+ * as in NsFetch. It may wait while servers are chosen, or fail with an NS_ERROR_NO_HEAD if too many do. */
+bool ns_bulk_refer_to_server(const NsBulk *bulk, const NsGrant *terms, uint64_t bytes, NsNodeId failed,
+                             bool *referred, GError **error);
+
 /* The requests. One that is not the node's to make is an NS_ERROR_USAGE. */
 bool ns_bulk_upload(const NsBulk *bulk, NsUpload request, GError **error);
 bool ns_bulk_fetch(const NsBulk *bulk, const NsFetch *request, GError **error);

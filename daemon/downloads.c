@@ -89,12 +89,36 @@ static bool send_blobs(const NsBulk *bulk, NsDatabase *reader, const NsFetch *re
     return ns_channel_flush(bulk->channel, error);
 }
 
+/* Large inputs that other nodes want too come through the node's server, if the head has them all. */
+static bool try_server(const NsBulk *bulk, NsDatabase *reader, const NsFetch *request, bool *referred,
+                       GError **error)
+{
+    g_autoptr(GByteArray) sizes = g_byte_array_new();
+    uint64_t lacking = 0;
+    for (size_t i = 0; request->common && i < ns_numbers_count(request->offsets); i++) {
+        uint64_t segment = 0;
+        NsExtent extent = { 0 };
+        if (!locate(reader, request->step, ns_digests_at(request->digests, i), &segment, &extent, NULL))
+            return true;
+        ns_numbers_add(sizes, extent.size);
+        lacking += extent.size - MIN(ns_numbers_at(request->offsets, i), extent.size);
+    }
+    NsGrant terms = { .kind = NS_GRANT_RELAY,
+                      .step = request->step,
+                      .digests = request->digests,
+                      .sizes = ns_bytes_of_array(sizes) };
+    return lacking < NS_HEAVY ||
+           ns_bulk_refer_to_server(bulk, &terms, lacking, request->failed, referred, error);
+}
+
 bool ns_bulk_fetch(const NsBulk *bulk, const NsFetch *request, GError **error)
 {
     if (!ask(&(Permit){ .bulk = bulk, .id = request->step }, permit_step, error))
         return false;
     NsDatabase *reader = ns_store_borrow_reader(bulk->head->store, error);
-    bool sent = reader && send_blobs(bulk, reader, request, error);
+    bool referred = false;
+    bool sent = reader && try_server(bulk, reader, request, &referred, error) &&
+                (referred || send_blobs(bulk, reader, request, error));
     if (reader)
         ns_store_return_reader(bulk->head->store, reader);
     return sent;

@@ -11,6 +11,7 @@
 #include "daemon/lessons.h"
 #include "daemon/listener.h"
 #include "daemon/members.h"
+#include "daemon/servers.h"
 #include "daemon/session.h"
 #include "daemon/uploads.h"
 #include "daemon/usage.h"
@@ -162,6 +163,7 @@ static bool restore(NsHead *head, NsDatabase *reader, const NsHeadOptions *optio
     head->ledger = ns_ledger_new();
     head->watches = ns_watches_new();
     head->grants = ns_grants_new();
+    ns_servers_start(head, options);
     ns_bulk_start(head);
     head->usage = ns_usage_new();
     if (!ns_members_restore(head, reader, error))

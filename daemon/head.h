@@ -6,6 +6,7 @@
 
 #include "common/wire.h"
 #include "daemon/store.h"
+#include "planner/centre/network.h"
 #include "planner/planner.h"
 
 typedef struct NsAuthority NsAuthority;
@@ -14,15 +15,19 @@ typedef struct NsGrants NsGrants;
 typedef struct NsMembers NsMembers;
 typedef struct NsJobs NsJobs;
 typedef struct NsLedger NsLedger;
+typedef struct NsServers NsServers;
 typedef struct NsUploads NsUploads;
 typedef struct NsUsage NsUsage;
 typedef struct NsWatches NsWatches;
 
 typedef struct {
     char *folder;
-    char *listen;        /* or NULL */
-    char **advertise;    /* or NULL */
-    double keep_content; /* seconds */
+    char *listen;              /* or NULL */
+    char **advertise;          /* or NULL */
+    double keep_content;       /* seconds */
+    bool servers;              /* nodes may send to each other */
+    char **never_serve;        /* patterns of names, or NULL */
+    const NsNetwork *topology; /* with a head; or NULL */
 } NsHeadOptions;
 
 typedef struct {
@@ -33,6 +38,7 @@ typedef struct {
     NsAuthority *authority;
     NsMembers *members;
     NsGrants *grants;
+    NsServers *servers;
     NsJobs *jobs;
     NsLedger *ledger;
     NsUploads *uploads;

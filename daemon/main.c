@@ -2,6 +2,7 @@
 #include "common/options.h"
 #include "common/quantity.h"
 #include "daemon/head.h"
+#include "topology/topology.h"
 
 #include <openssl/crypto.h>
 #include <sys/resource.h>
@@ -16,16 +17,43 @@ static void allow_many_descriptors(void)
     }
 }
 
+static bool read_topology(const char *path, NsHeadOptions *options, GError **error)
+{
+    static NsTopology *topology;
+    if (!(topology = ns_topology_read(path, error)))
+        return false;
+    NsNetwork *network = topology->network;
+    g_autofree char *host = g_strndup(g_get_host_name(), strcspn(g_get_host_name(), "."));
+    const char *const names[] = { "head", g_get_host_name(), host };
+    for (size_t i = 0; i < G_N_ELEMENTS(names) && network->head == NS_NO_VERTEX; i++)
+        network->head = ns_network_find(network, names[i]);
+    if (network->head == NS_NO_VERTEX)
+        return ns_fail(error, NS_ERROR_USAGE,
+                       "%s does not say where the head is; name a vertex 'head' or '%s'", path, host);
+
+    for (guint i = 0; i < topology->assumed->len; i++)
+        ns_log("%s: %s", path, (const char *)g_ptr_array_index(topology->assumed, i));
+    options->topology = network;
+    return true;
+}
+
 int main(int argc, char **argv)
 {
     static NsHeadOptions options;
     static char *keep;
+    static char *servers;
+    static char *topology;
     static const GOptionEntry entries[] = {
         NS_OPTION_TEXT("state-dir", &options.folder, "DIR", "Keep the pool's state here"),
         NS_OPTION_TEXT("listen", &options.listen, "HOST:PORT", "Accept agents here (default: loopback only)"),
         NS_OPTION_LIST("advertise", &options.advertise, "HOST:PORT", "Put this address in join tokens"),
         NS_OPTION_TEXT("keep-content", &keep, "DURATION",
                        "Keep used inputs and fetched files this long (default: 1h)"),
+        NS_OPTION_TEXT("servers", &servers, "on|off", "Let nodes pass data to each other (default: on)"),
+        NS_OPTION_LIST("never-serve", &options.never_serve, "NODE",
+                       "Never have a node of this name or pattern listen"),
+        NS_OPTION_TEXT("topology", &topology, "FILE",
+                       "Take the network from this file instead of probing it"),
         G_OPTION_ENTRY_NULL,
     };
     static const NsDaemonOptions description = {
@@ -39,7 +67,9 @@ int main(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     g_set_prgname("nsplannerd");
     if (!ns_options_parse(&description, argc, argv, &error) ||
-        !ns_parse_duration("--keep-content", keep ? keep : "1h", &options.keep_content, &error))
+        !ns_options_switch("--servers", servers, &options.servers, &error) ||
+        !ns_parse_duration("--keep-content", keep ? keep : "1h", &options.keep_content, &error) ||
+        (topology && !read_topology(topology, &options, &error)))
         return ns_error_report(error);
     g_autofree char *folder = options.folder ? options.folder : ns_state_default("head");
     options.folder = g_canonicalize_filename(folder, NULL);

@@ -1,6 +1,6 @@
 /* The answer to `nodes`. */
 #include "daemon/clients.h"
-#include "daemon/members.h"
+#include "daemon/servers.h"
 
 #include <math.h>
 
@@ -9,6 +9,8 @@ typedef struct {
     bool up;
     uint32_t cpus;
     NsNodeOutlook outlook;
+    const char *server; /* or NULL */
+    unsigned group;
 } Row;
 
 typedef struct {
@@ -25,8 +27,14 @@ static void take_census(void *data)
         const NsMember *member = ns_members_get(census->head, id);
         if (member->forgotten)
             continue;
-        Row row = { member->name, member->site, member->session != NULL, member->cpus,
-                    ns_planner_node_outlook(census->head->planner, census->now, id) };
+        NsNodeId server = ns_servers_source(census->head, id);
+        Row row = { member->name,
+                    member->site,
+                    member->session != NULL,
+                    member->cpus,
+                    ns_planner_node_outlook(census->head->planner, census->now, id),
+                    server ? ns_members_get(census->head, server)->name : NULL,
+                    ns_servers_group_size(census->head, id) };
         g_array_append_val(census->rows, row);
     }
 }
@@ -55,6 +63,8 @@ static void describe(const Row *row, double now, json_object *node)
     ns_json_set_text(node, "architecture", row->outlook.architecture);
     ns_json_set_real(node, "latency", row->outlook.round_trip / 2);
     ns_json_set_real(node, "bandwidth", row->outlook.bandwidth);
+    ns_json_set_text(node, "server", row->server);
+    ns_json_set_count(node, "serves", row->group);
 }
 
 json_object *ns_answer_nodes(const NsClient *client, const NsQuery *query, GError **error)

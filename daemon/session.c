@@ -3,7 +3,7 @@
 #include "common/link.h"
 #include "common/token.h"
 #include "daemon/authority.h"
-#include "daemon/grants.h"
+#include "daemon/servers.h"
 #include "daemon/uploads.h"
 
 #define ENROL_FRAME 4096
@@ -19,7 +19,7 @@ struct NsSession {
     NsHead *head;
     NsLink *link; /* NULL once closed */
     X509 *certificate;
-    NsIp seen;
+    NsIp seen, own; /* the agent's address and the head's */
     enum {
         ENROLLING,
         GREETING,
@@ -100,6 +100,7 @@ static void close_session(void *data, const char *cause)
         ns_planner_watched_until(head->planner, ns_head_watched_until(head));
         ns_planner_node_down(head->planner, ns_head_now(head), session->member->id,
                              ns_head_is_observing(head));
+        ns_servers_node_down(head, session->member->id);
         ns_grants_node_down(head, session->member->id);
         ns_head_react(head, NULL);
     }
@@ -152,12 +153,13 @@ static bool greet(NsSession *session, NsMember *member, const NsHello *hello, GE
     member->session = session;
     member->own = ns_ip_from_bytes(hello->address);
     member->seen = session->seen;
-    member->may_listen = hello->serves;
+    member->may_listen = hello->serves && ns_servers_allow(head, member);
     ns_log("%s is up, with %u CPU%s", member->name, hello->cpus, hello->cpus == 1 ? "" : "s");
     /* The welcome renews leases, so the kills of attempts that are no longer this node's go before it. */
     ns_head_react(head, NULL);
     ns_session_send(session,
                     &(NsMessage){ NS_MSG_WELCOME, .welcome = { NS_PROTOCOL, member->name, hello->sent } });
+    ns_servers_node_up(head, member, session->own);
     return true;
 }
 
@@ -232,6 +234,9 @@ static void serve(NsSession *session, const NsMessage *message)
     case NS_MSG_GRANTED:
         ns_grants_take(head, node, &message->granted);
         return;
+    case NS_MSG_FINDING:
+        ns_servers_take_finding(head, node, &message->finding);
+        return;
     case NS_MSG_RESULT:
         take_result(session, &message->result);
         return;
@@ -272,6 +277,7 @@ void ns_session_accept(NsHead *head, SSL *connection)
     session->head = head;
     session->certificate = SSL_get1_peer_certificate(connection);
     session->seen = ns_ip_of_peer(SSL_get_fd(connection));
+    session->own = ns_ip_of_socket(SSL_get_fd(connection));
     session->phase = ns_tls_purpose(connection) == NS_PURPOSE_ENROL ? ENROLLING : GREETING;
     session->steps = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     session->link = ns_link_new_tls(ns_loop_base(head->loop), connection, &handlers, session);

@@ -7,7 +7,8 @@ static const NsColumn columns[] = {
     { "CPUS", "cpus", NS_SHOW_COUNT },          { "RUNNING", "running", NS_SHOW_COUNT },
     { "FAILURES", "failures", NS_SHOW_COUNT },  { "MTBF", "mtbf", NS_SHOW_DURATION },
     { "ARCH", "architecture", NS_SHOW_TEXT },   { "LATENCY", "latency", NS_SHOW_DURATION },
-    { "BANDWIDTH", "bandwidth", NS_SHOW_RATE }, { NULL },
+    { "BANDWIDTH", "bandwidth", NS_SHOW_RATE }, { "SERVER", "server", NS_SHOW_TEXT },
+    { "SERVES", "serves", NS_SHOW_COUNT },      { NULL },
 };
 
 static bool run(const NsCall *call, GError **error)

@@ -52,4 +52,7 @@ libplanner_a_SOURCES = \
 	planner/heuristics/model.c planner/heuristics/model.h \
 	planner/heuristics/planning.c planner/heuristics/planning.h \
 	planner/heuristics/replay.c planner/heuristics/replay.h \
-	planner/heuristics/search.c
+	planner/heuristics/search.c \
+	planner/nearness/atlas.c planner/nearness/atlas.h \
+	planner/nearness/region.c planner/nearness/region.h \
+	planner/nearness/roster.c planner/nearness/roster.h

@@ -10,6 +10,7 @@ EXTRA_DIST += \
 	tests/system/harness/processes.py \
 	tests/system/harness/sandbox.py \
 	tests/system/harness/scratch.py \
+	tests/system/harness/sites.py \
 	tests/system/harness/tasks.py \
 	tests/system/harness/terminal.py \
 	tests/system/run \
