@@ -12,6 +12,7 @@ libnsctl_a_SOURCES = \
 	nsctl/cmd_jobs.c \
 	nsctl/cmd_nodes.c \
 	nsctl/cmd_output.c \
+	nsctl/cmd_place.c \
 	nsctl/cmd_plan.c \
 	nsctl/cmd_policies.c \
 	nsctl/cmd_report.c \
@@ -31,6 +32,7 @@ libnsctl_a_SOURCES = \
 	nsctl/draft_print.c \
 	nsctl/draft_sandbox.c \
 	nsctl/draft_submit.c \
+	nsctl/draw_place.c \
 	nsctl/environment.c nsctl/environment.h \
 	nsctl/figures.c nsctl/figures.h \
 	nsctl/follow.c nsctl/follow.h \
@@ -45,6 +47,7 @@ libnsctl_a_SOURCES = \
 	nsctl/sheet.c nsctl/sheet.h \
 	nsctl/shipment.c nsctl/shipment.h \
 	nsctl/show.c nsctl/show.h \
+	nsctl/show_place.c nsctl/show_place.h \
 	nsctl/show_plan.c nsctl/show_plan.h \
 	nsctl/snapshot.c nsctl/snapshot.h \
 	nsctl/study.c nsctl/study.h \

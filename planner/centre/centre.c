@@ -225,7 +225,7 @@ static uint32_t choose_count(Search *search, uint32_t most, GArray *gains)
     g_autoptr(NsPlacement) chosen = NULL;
     for (uint32_t servers = 1; servers <= most; servers++) {
         g_autoptr(NsPlacement) next = solve(search, servers, GLANCE);
-        ns_gains_note(gains, servers, next->worst);
+        ns_gains_note(gains, (NsGain){ servers, next->worst });
         if (!chosen || isinf(chosen->worst) ||
             next->worst < chosen->worst * pow(1 - NS_SERVER_MARGIN, servers - chosen->servers->len)) {
             ns_placement_free(chosen);
@@ -240,7 +240,7 @@ static uint32_t choose_count(Search *search, uint32_t most, GArray *gains)
 static void glance(Search *search, uint32_t servers, GArray *gains)
 {
     g_autoptr(NsPlacement) placement = solve(search, servers, GLANCE);
-    ns_gains_note(gains, servers, placement->worst);
+    ns_gains_note(gains, (NsGain){ servers, placement->worst });
 }
 
 static NsPlacement *search_centre(Search *search, const NsPlaceQuery *query)
@@ -262,7 +262,7 @@ static NsPlacement *search_centre(Search *search, const NsPlaceQuery *query)
             glance(search, fewer, gains);
     }
     NsPlacement *best = solve(search, servers, 1);
-    ns_gains_note(gains, servers, best->worst);
+    ns_gains_note(gains, (NsGain){ servers, best->worst });
     if (servers < candidates)
         glance(search, servers + 1, gains);
     g_array_append_vals(best->gains, gains->data, gains->len);

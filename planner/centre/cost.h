@@ -7,7 +7,7 @@
 NsPlacement *ns_placement_new(const NsNetwork *network);
 
 /* Replaces the figure for this many servers if it is less, or else adds it in its place. */
-void ns_gains_note(GArray *gains, uint32_t servers, double seconds);
+void ns_gains_note(GArray *gains, NsGain gain);
 
 /* For each vertex, the bytes that it alone needs. Free with g_free. */
 double *ns_own_bytes(const NsNetwork *network, NsDemand demand);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#define INSTANT 1e-12      /* seconds, so that a time of 0 has a logarithm */
 #define CLEARLY (1 - 1e-9) /* so that rounding moves nobody */
 
 const uint32_t *ns_flows_tree(NsFlows *flows, uint32_t sender)
@@ -242,12 +243,13 @@ NsScore ns_flows_score(NsFlows *flows)
     flows->feeds[head] = (NsFeed){ .availability = 1 };
     flows->fed[head] = ++flows->round;
     NsScore score = { .last = NS_NO_VERTEX };
-    double unit = 1 / flows->scale;
+    double unit = 1 / flows->scale, logs = 0;
     for (guint i = 0; i < flows->nodes->len; i++) {
         uint32_t node = ns_index_at(flows->nodes, i);
         trace_feed(flows, node);
         double time = feed_time(&flows->feeds[node]);
         score.strain += ns_strain(time * unit) / flows->nodes->len;
+        logs += log(time + INSTANT);
         if (time >= score.time) {
             score.time = time;
             score.last = node;
@@ -256,7 +258,8 @@ NsScore ns_flows_score(NsFlows *flows)
     for (uint32_t arc = 0; arc < arcs; arc++)
         score.strain += ns_strain(flows->arcs[arc].seconds * unit);
     score.strain = sqrt(sqrt(sqrt(score.strain))) * flows->scale;
-    flows->steps += arcs + 4 * flows->nodes->len + 10;
+    score.typical = flows->nodes->len ? exp(logs / flows->nodes->len) : 0;
+    flows->steps += arcs + 8 * flows->nodes->len + 10;
     return score;
 }
 
@@ -277,7 +280,9 @@ static double cost_from_source(const NsFlows *flows, uint32_t node)
 NsPlacement *ns_flows_placement(NsFlows *flows)
 {
     NsPlacement *plan = ns_placement_new(flows->network);
-    plan->time = ns_flows_score(flows).time;
+    NsScore score = ns_flows_score(flows);
+    plan->time = score.time;
+    plan->typical = score.typical;
     for (uint32_t v = 0; v < flows->count; v++) {
         if ((plan->source[v] = flows->source[v]) == NS_NO_VERTEX)
             continue;

@@ -24,9 +24,10 @@ typedef struct {
 } NsFeed;
 
 typedef struct {
-    double time;   /* the plan's */
-    double strain; /* a soft maximum over arcs and nodes, which falls also where the time cannot yet */
-    uint32_t last; /* the node that takes that time */
+    double time;    /* the plan's */
+    double strain;  /* a soft maximum over arcs and nodes, which falls also where the time cannot yet */
+    double typical; /* the geometric mean of the nodes' times */
+    uint32_t last;  /* the node that takes that time */
 } NsScore;
 
 typedef struct {

@@ -26,15 +26,15 @@ void ns_placement_free(NsPlacement *placement)
     g_free(placement);
 }
 
-void ns_gains_note(GArray *gains, uint32_t servers, double seconds)
+void ns_gains_note(GArray *gains, NsGain gain)
 {
     guint place = gains->len;
-    while (place > 0 && g_array_index(gains, NsGain, place - 1).servers >= servers)
+    while (place > 0 && g_array_index(gains, NsGain, place - 1).servers >= gain.servers)
         place--;
-    NsGain gain = { servers, seconds };
-    if (place == gains->len || g_array_index(gains, NsGain, place).servers != servers)
+
+    if (place == gains->len || g_array_index(gains, NsGain, place).servers != gain.servers)
         g_array_insert_val(gains, place, gain);
-    else if (seconds < g_array_index(gains, NsGain, place).seconds)
+    else if (gain.seconds <= g_array_index(gains, NsGain, place).seconds)
         g_array_index(gains, NsGain, place) = gain;
 }
 

@@ -8,6 +8,7 @@
 
 #define NS_SERVER_MARGIN 0.05 /* further servers must cut the time by this part */
 #define NS_MOVE_MARGIN 0.2    /* and another placement by this part, to replace the present one */
+#define NS_RELAY_DELAY 0.01   /* seconds: the usual relay_delay */
 #define NS_MOST_SERVERS 1024  /* unless more are asked for */
 
 /* The job's profile, as far as the network feels it. */
@@ -21,6 +22,7 @@ typedef struct {
 typedef struct {
     uint32_t servers;
     double seconds;
+    double typical; /* of a plan */
 } NsGain;
 
 typedef struct {
@@ -32,11 +34,12 @@ typedef struct {
     uint32_t *source;
     double *seconds; /* for each vertex with a source: in a plan, when it has its data; else its cost */
 
-    double worst;  /* the largest cost between a node that does not serve and its source */
-    double time;   /* the largest of `seconds` */
-    bool exact;    /* a flow centre that is proven to be the best */
-    bool kept;     /* the present placement stays, but for nodes that came or went */
-    GArray *gains; /* NsGain, ascending: what a search saw. A plan's begin with the head alone. */
+    double worst;   /* the largest cost between a node that does not serve and its source */
+    double time;    /* the largest of `seconds` */
+    double typical; /* of a plan: their geometric mean */
+    bool exact;     /* a flow centre that is proven to be the best */
+    bool kept;      /* the present placement stays, but for nodes that came or went */
+    GArray *gains;  /* NsGain, ascending: what a search saw. A plan's begin with the head alone. */
 } NsPlacement;
 
 /* Zero is the default of each member but the first. */

@@ -45,11 +45,33 @@ static void allow_steps(Search *search, double most)
     search->limit = search->flows->steps + (int64_t)(most * share);
 }
 
+typedef bool Order(NsScore left, NsScore right);
+
+static bool strains_less(NsScore left, NsScore right)
+{
+    if (fabs(left.strain - right.strain) > 1e-6 * right.strain)
+        return left.strain < right.strain;
+    return left.typical < right.typical * (1 - 1e-6);
+}
+
+static bool is_slower(NsScore left, NsScore right)
+{
+    return left.time > right.time * (1 + 1e-9);
+}
+
+static bool is_quicker_for_most(NsScore left, NsScore right)
+{
+    return is_slower(right, left) || (!is_slower(left, right) && left.typical < right.typical);
+}
+
+static void note_gain(Search *search, NsScore score)
+{
+    ns_gains_note(search->gains, (NsGain){ search->flows->servers->len, score.time, score.typical });
+}
+
 static bool is_better(NsScore left, NsScore right)
 {
-    if (fabs(left.time - right.time) > 1e-9 * right.time)
-        return left.time < right.time;
-    return left.strain < right.strain * (1 - 1e-6);
+    return is_slower(right, left) || (!is_slower(left, right) && strains_less(left, right));
 }
 
 static bool is_candidate(const NsFlows *flows, uint32_t node)
@@ -177,7 +199,7 @@ static void rank_candidates(Search *search)
 }
 
 /* Tries candidates until `limit`, but at least one, and appoints the best. False if there is none. */
-static bool add_server(Search *search, int64_t limit, bool by_time)
+static bool add_server(Search *search, int64_t limit, Order *precedes)
 {
     NsFlows *flows = search->flows;
     rank_candidates(search);
@@ -188,9 +210,11 @@ static bool add_server(Search *search, int64_t limit, bool by_time)
         uint32_t node = g_array_index(search->candidates, Candidate, i).node;
         open_server(search, node);
         NsScore score = ns_flows_score(flows);
-        if (search->served[node])
+        if (search->served[node]) {
             score.strain *= 1 - PRESENT_BONUS;
-        if (i == 0 || (by_time ? is_better(score, least) : score.strain < least.strain)) {
+            score.typical *= 1 - PRESENT_BONUS;
+        }
+        if (i == 0 || precedes(score, least)) {
             least = score;
             best = node;
         }
@@ -230,13 +254,13 @@ static void grow(Search *search, uint32_t most, bool choosing)
     double best = score.time, floor = time_floor(flows), least_strain = score.strain;
     allow_steps(search, GROWTH_STEPS);
     for (uint32_t servers = 0, idle = 0;; servers++) {
-        ns_gains_note(search->gains, servers, score.time);
+        note_gain(search, score);
         g_array_append_val(marks, flows->moves->len);
         if (servers == most || (choosing && (!has_steps(search) || idle > 3 || best < floor * 1.001)))
             break;
         /* The first servers matter most, and get the largest shares of the effort. */
         int64_t share = (search->limit - flows->steps) / MIN(most - servers, 40 + 3 * servers) / 2;
-        if (!add_server(search, flows->steps + share, false))
+        if (!add_server(search, flows->steps + share, strains_less))
             break;
         settle_all(search, flows->steps + share);
         score = rescale(flows);
@@ -302,7 +326,7 @@ static bool swap_servers(Search *search, NsScore *score)
         guint before = flows->moves->len;
         close_server(flows, server);
         ns_flows_score(flows);
-        add_server(search, flows->steps + share, true);
+        add_server(search, flows->steps + share, is_better);
         settle_all(search, flows->steps + share);
         improved |= keep_if_better(flows, before, score);
     }
@@ -346,7 +370,7 @@ static NsScore polish(Search *search)
         descend(search);
         keep_if_better(flows, before, &score);
     }
-    ns_gains_note(search->gains, flows->servers->len, score.time);
+    note_gain(search, score);
     return score;
 }
 
@@ -366,10 +390,31 @@ static void prune(Search *search)
         if (flows->members[server] > 0 && !has_steps(search))
             continue;
         close_server(flows, server);
-        double time = ns_flows_score(flows).time;
-        ns_gains_note(search->gains, flows->servers->len, time);
-        if (time * (1 - NS_SERVER_MARGIN) > best)
+        NsScore score = ns_flows_score(flows);
+        note_gain(search, score);
+        if (score.time * (1 - NS_SERVER_MARGIN) > best)
             ns_flows_undo(flows, before);
+    }
+}
+
+/* One node behind a thin link may fix the plan's time, while the others could still have their data much
+ * sooner. So servers are added while each cuts the typical time by the margin. */
+static void hasten_most(Search *search, uint32_t most)
+{
+    NsFlows *flows = search->flows;
+    allow_steps(search, POLISH_STEPS);
+    NsScore score = ns_flows_score(flows);
+    while (flows->servers->len < most && has_steps(search)) {
+        guint before = flows->moves->len;
+        if (!add_server(search, flows->steps + (search->limit - flows->steps) / 10, is_quicker_for_most))
+            return;
+        NsScore next = ns_flows_score(flows);
+        note_gain(search, next);
+        if (is_slower(next, score) || next.typical >= score.typical * (1 - NS_SERVER_MARGIN)) {
+            ns_flows_undo(flows, before);
+            return;
+        }
+        score = next;
     }
 }
 
@@ -412,17 +457,16 @@ static NsPlacement *search_plan(const NsNetwork *network, const NsPlaceQuery *qu
 
     shuffle(&search, flows->nodes);
     bool choosing = query->servers == 0;
-    grow(&search,
-         !choosing             ? query->servers
-         : query->most_servers ? query->most_servers
-                               : NS_MOST_SERVERS,
-         choosing);
+    uint32_t most = query->most_servers ? query->most_servers : NS_MOST_SERVERS;
+    grow(&search, choosing ? most : query->servers, choosing);
     if (choosing)
         prune(&search);
     if (flows->servers->len > 0)
         polish(&search);
-    if (choosing)
+    if (choosing) {
         prune(&search);
+        hasten_most(&search, most);
+    }
     NsPlacement *plan = ns_flows_placement(flows);
     g_array_append_vals(plan->gains, gains->data, gains->len);
     return plan;
@@ -434,7 +478,8 @@ static bool may_stay(const NsPlacement *present, const NsPlacement *found, const
     if (query->servers ? servers != found->servers->len
                        : query->most_servers && servers > query->most_servers)
         return false;
-    return present->time * (1 - NS_MOVE_MARGIN) <= found->time;
+    return present->time * (1 - NS_MOVE_MARGIN) <= found->time &&
+           present->typical * (1 - NS_MOVE_MARGIN) <= found->typical;
 }
 
 NsPlacement *ns_place(const NsNetwork *network, const NsPlaceQuery *query)
