@@ -4,10 +4,10 @@
 
 #define TRIES_A_ROUND 4 /* for each task, between two changes of the prices */
 #define WORK_A_TRY 4
-#define FIRST_SLACK 0.1 /* of the makespan: a lane that ends so much late pays twice its price */
-#define LAST_SLACK 0.002
-#define PRICE_STEP 0.05
-#define HEAT 0.02
+#define FIRST_SLACK 1 /* of the makespan: a lane that ends so much late pays twice its price */
+#define LAST_SLACK 0.01
+#define PRICE_STEP 0.2 /* of a lane's lateness, as a part of the makespan */
+#define HEAT 0.005     /* of the penalty at the level: a change may make things so much worse */
 
 struct Balance {
     Planning *planning;
@@ -126,7 +126,7 @@ static void set_prices(Balance *balance)
     balance->slack = balance->least * FIRST_SLACK *
                      pow(LAST_SLACK / FIRST_SLACK, (double)balance->round / balance->rounds);
     for (uint32_t lane = 0; lane < count; lane++) {
-        double lateness = (balance->loads[lane] - balance->level) / (balance->least * FIRST_SLACK);
+        double lateness = (balance->loads[lane] - balance->level) / balance->least;
         balance->prices[lane] *= (1 + PRICE_STEP * CLAMP(lateness, -1, 1)) * count / weight;
         balance->prices[lane] = MAX(balance->prices[lane], 1e-6);
     }

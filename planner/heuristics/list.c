@@ -159,8 +159,10 @@ static void look_ahead(Planning *planning)
 
 double list_lookahead_work(const Model *model)
 {
-    return (double)model->task_count * model->host_count * model->lane_count *
-           (model->task_count + model->input_count);
+    double tasks = model->task_count;
+    double heft =
+        model->lane_count * (tasks + model->input_count) + tasks * tasks / 2; /* the last is for gaps */
+    return tasks * model->host_count * heft;
 }
 
 void list_begin(Planning *planning)

@@ -23,6 +23,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_forecast.c \
 	tests/unit/test_formats.c \
 	tests/unit/test_graph.c \
+	tests/unit/test_heuristics.c \
 	tests/unit/test_import.c \
 	tests/unit/test_journal.c \
 	tests/unit/test_lease.c \
