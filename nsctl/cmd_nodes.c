@@ -6,9 +6,9 @@ static const NsColumn columns[] = {
     { "CAUSE", "cause", NS_SHOW_TEXT },         { "SINCE", "since", NS_SHOW_TIME },
     { "CPUS", "cpus", NS_SHOW_COUNT },          { "RUNNING", "running", NS_SHOW_COUNT },
     { "FAILURES", "failures", NS_SHOW_COUNT },  { "MTBF", "mtbf", NS_SHOW_DURATION },
+    { "SERVER", "server", NS_SHOW_TEXT },       { "SERVES", "serves", NS_SHOW_COUNT },
     { "ARCH", "architecture", NS_SHOW_TEXT },   { "LATENCY", "latency", NS_SHOW_DURATION },
-    { "BANDWIDTH", "bandwidth", NS_SHOW_RATE }, { "SERVER", "server", NS_SHOW_TEXT },
-    { "SERVES", "serves", NS_SHOW_COUNT },      { NULL },
+    { "BANDWIDTH", "bandwidth", NS_SHOW_RATE }, { NULL },
 };
 
 static bool run(const NsCall *call, GError **error)
