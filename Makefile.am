@@ -40,7 +40,8 @@ bin_nsplannerd_LDADD = libdaemon.a libtopology.a libplanner.a libanalyzer.a libl
 	$(SQLITE_LIBS) $(CSV_LIBS) $(EVENT_LIBS) $(OPENSSL_LIBS) $(JSON_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
 
 bin_nsagent_SOURCES = agent/main.c
-bin_nsagent_LDADD = libagent.a liblogger.a libcommon.a $(EVENT_LIBS) $(OPENSSL_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
+bin_nsagent_LDADD = libagent.a liblogger.a libcommon.a \
+	$(EVENT_LIBS) $(OPENSSL_LIBS) $(JSON_LIBS) $(ZSTD_LIBS) $(GLIB_LIBS) -lm
 
 dist_man_MANS = man/nsctl.1 man/nsagent.8 man/nsplannerd.8
 

@@ -8,12 +8,14 @@ libagent_a_SOURCES = \
 	agent/diary.c agent/diary.h \
 	agent/download.c agent/download.h \
 	agent/harvest.c \
+	agent/holdings.c agent/holdings.h \
 	agent/identity.c agent/identity.h \
 	agent/launch.c agent/launch.h \
 	agent/outbox.c agent/outbox.h \
 	agent/patterns.c agent/patterns.h \
 	agent/peer.c agent/peer.h \
 	agent/places.c agent/places.h \
+	agent/products.c \
 	agent/reaper.c agent/reaper.h \
 	agent/relay.c agent/relay.h \
 	agent/runner.c agent/runner.h \

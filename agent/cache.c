@@ -171,6 +171,31 @@ void ns_cache_reserve(NsCache *cache, NsCached *blob, uint64_t size)
     ns_cache_trim(cache);
 }
 
+void ns_cache_adopt(NsCache *cache, const char *user, const NsDigest *digest, uint64_t size)
+{
+    g_mutex_lock(&cache->lock);
+    NsCached *blob = find_or_add(cache, user, digest);
+    pin(cache, blob);
+    resize(cache, blob, size);
+    blob->ready = !blob->busy;
+    announce(cache, blob, true);
+    unpin(cache, blob);
+    g_mutex_unlock(&cache->lock);
+}
+
+static void publish_denial(void *data)
+{
+    Bulletin *bulletin = data;
+    g_hash_table_add(bulletin->cache->heavy, g_memdup2(&bulletin->news.key, sizeof(uint64_t)));
+    publish(bulletin);
+}
+
+void ns_cache_deny(NsCache *cache, const NsDigest *digest)
+{
+    Bulletin bulletin = { cache, { ns_digest_key(digest), false } };
+    ns_loop_post(cache->agent->loop, publish_denial, g_memdup2(&bulletin, sizeof bulletin));
+}
+
 void ns_cache_list(const NsCache *cache, GByteArray *keys)
 {
     ns_numbers_add_keys(keys, cache->heavy);

@@ -16,6 +16,12 @@ NsCache *ns_cache_open(NsAgent *agent, GError **error);
 /* On the loop: adds the keys of its heavy blobs, as numbers. */
 void ns_cache_list(const NsCache *cache, GByteArray *keys);
 
+/* For any thread: takes in a blob that a runner has hashed and put into its place. It evicts nothing. */
+void ns_cache_adopt(NsCache *cache, const char *user, const NsDigest *digest, uint64_t size);
+
+/* For any thread: tells the head that the blob is not here, whatever it has heard before. */
+void ns_cache_deny(NsCache *cache, const NsDigest *digest);
+
 /* The rest is for other threads. What is pinned stays; `user` must be an interned string. */
 NsCached *ns_cache_pin(NsCache *cache, const char *user, const NsDigest *digest);
 void ns_cache_unpin(NsCache *cache, NsCached *blob);

@@ -1,5 +1,6 @@
 /* Finds what an attempt made or changed, and writes the archive of it. No link is ever followed. */
 #include "agent/patterns.h"
+#include "agent/places.h"
 #include "agent/sandbox_state.h"
 #include "common/quantity.h"
 #include "common/quote.h"
@@ -77,11 +78,23 @@ typedef struct {
     GByteArray *header;
     bool declared;
     uint64_t files;
+    int fd; /* to write to, if there is no `archive` */
 } Harvest;
+
+static bool put_timeless(Harvest *harvest, NsEntry entry, int fd, GError **error)
+{
+    entry.modified = NS_TIMELESS;
+    ns_entry_put(g_byte_array_set_size(harvest->header, 0), &entry);
+    return (ns_write_all(harvest->fd, harvest->header->data, harvest->header->len) &&
+            ns_copy_bytes(fd, harvest->fd, entry.size)) ||
+           fail_reading(entry.path, error);
+}
 
 /* The spool is the runner's, so the account's rights are set aside while it may have to be opened. */
 static bool put(Harvest *harvest, const NsEntry *entry, int fd, GError **error)
 {
+    if (!harvest->archive)
+        return put_timeless(harvest, *entry, fd, error);
     ns_entry_put(g_byte_array_set_size(harvest->header, 0), entry);
     harvest->files++;
     uint64_t limit = harvest->sandbox->step->max_output;
@@ -159,4 +172,22 @@ bool ns_sandbox_harvest(NsSandbox *sandbox, const NsSubtask *subtask, NsCapture 
     ns_account_give_back(sandbox->account);
     *files = harvest.files;
     return harvested;
+}
+
+int harvest_pack_folder(NsSandbox *sandbox, const char *path, GError **error)
+{
+    if (!sandbox->surveyed && !harvest_survey(sandbox, error))
+        return -1;
+    g_auto(NsFd) fd =
+        openat(sandbox->home, NS_SANDBOX_TMP, O_TMPFILE | O_RDWR | O_NOFOLLOW | O_CLOEXEC, 0600);
+    g_autoptr(GByteArray) header = g_byte_array_new();
+    Harvest harvest = { sandbox, NULL, header, true, .fd = fd };
+    bool packed = fd >= 0 || fail_reading(path, error);
+    size_t length = strlen(path);
+    for (guint i = 0; packed && i < sandbox->changes->len; i++) {
+        const Change *change = &g_array_index(sandbox->changes, Change, i);
+        if (strncmp(change->path, path, length) == 0 && strchr("/", change->path[length]))
+            packed = put_change(&harvest, change, error);
+    }
+    return packed ? ns_fd_steal(&fd) : -1;
 }

@@ -15,6 +15,7 @@
 #define UNIT_VARIABLE 32 /* bytes for NS_FIRST=number */
 
 struct NsLaunch {
+    uint64_t job_id;
     GBytes *job_bytes, *step_bytes;
     NsJobSpec job;
     NsStepSpec step;
@@ -99,6 +100,7 @@ NsLaunch *ns_launch_new(const NsAgentSettings *settings, const char *node, const
     NsLaunch *launch = g_new0(NsLaunch, 1);
     launch->job_bytes = g_bytes_new(notice->job_spec.data, notice->job_spec.size);
     launch->step_bytes = g_bytes_new(notice->step_spec.data, notice->step_spec.size);
+    launch->job_id = notice->job;
     launch->words = g_string_new(NULL);
     launch->state = settings->folder;
     launch->user = g_strdup(notice->user);
@@ -111,6 +113,25 @@ NsLaunch *ns_launch_new(const NsAgentSettings *settings, const char *node, const
         build_environment(launch, settings, node, notice->job);
     }
     return launch;
+}
+
+static bool is_bare(const NsStepSpec *step)
+{
+    return step->wired && !step->inputs.size;
+}
+
+bool ns_launch_hand_on(NsLaunch *launch, const NsStepNotice *notice)
+{
+    NsStepSpec step;
+    g_autoptr(GBytes) bytes = g_bytes_new(notice->step_spec.data, notice->step_spec.size);
+    if (launch->job_id != notice->job || !launch->sandbox || !is_bare(&launch->step) ||
+        !ns_step_spec_decode(ns_bytes_of(bytes), &step, NULL) || !is_bare(&step))
+        return false;
+    g_bytes_unref(launch->step_bytes);
+    launch->step_bytes = g_steal_pointer(&bytes);
+    launch->step = step;
+    ns_sandbox_hand_on(launch->sandbox, notice->id);
+    return true;
 }
 
 void ns_launch_free(NsLaunch *launch)
@@ -152,14 +173,16 @@ static void set_units(NsLaunch *launch, const NsSubtask *subtask)
 
 /* Shares the parent's memory, so it makes system calls and nothing else. Every other descriptor closes on
  * exec, and every signal has its default action already. */
-static G_GNUC_NO_INLINE void become_task(const NsLaunch *launch, char **argv, const int streams[NS_STREAMS],
+static G_GNUC_NO_INLINE void become_task(const NsLaunch *launch, char **argv, const NsPipes *pipes,
                                          int folder, volatile Report *report)
 {
     sigset_t none;
     sigemptyset(&none);
     setpgid(0, 0);
     umask(launch->job.umask);
-    if (dup2(streams[NS_STDOUT], STDOUT_FILENO) < 0 || dup2(streams[NS_STDERR], STDERR_FILENO) < 0 ||
+    if ((pipes->input >= 0 && dup2(pipes->input, STDIN_FILENO) < 0) ||
+        dup2(pipes->streams[NS_STDOUT], STDOUT_FILENO) < 0 ||
+        dup2(pipes->streams[NS_STDERR], STDERR_FILENO) < 0 ||
         !ns_account_enter(launch->account, folder,
                           launch->sandbox ? ns_sandbox_path(launch->sandbox) : NULL)) {
         report->stage = NOT_ENTERED;
@@ -173,7 +196,7 @@ static G_GNUC_NO_INLINE void become_task(const NsLaunch *launch, char **argv, co
 }
 
 /* vfork starts a quarter more tasks a second than fork, and posix_spawn cannot change user. */
-static pid_t spawn(const NsLaunch *launch, char **argv, const int streams[NS_STREAMS], int folder,
+static pid_t spawn(const NsLaunch *launch, char **argv, const NsPipes *pipes, int folder,
                    volatile Report *report)
 {
     char **own = environ;
@@ -181,7 +204,7 @@ static pid_t spawn(const NsLaunch *launch, char **argv, const int streams[NS_STR
     // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
     pid_t pid = vfork();
     if (pid == 0) {
-        become_task(launch, argv, streams, folder, report);
+        become_task(launch, argv, pipes, folder, report);
         _exit(127);
     }
     // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
@@ -228,8 +251,8 @@ static int open_folder(const NsLaunch *launch, GError **error)
     return -1;
 }
 
-pid_t ns_launch_start(NsLaunch *launch, const NsSubtask *subtask, const int streams[NS_STREAMS],
-                      NsOutcome *outcome, GError **error)
+pid_t ns_launch_start(NsLaunch *launch, const NsSubtask *subtask, const NsPipes *pipes, NsOutcome *outcome,
+                      GError **error)
 {
     if (launch->refusal) {
         *outcome = NS_OUTCOME_NO_USER;
@@ -245,7 +268,7 @@ pid_t ns_launch_start(NsLaunch *launch, const NsSubtask *subtask, const int stre
     ns_command_expand(&launch->step, subtask, launch->words);
     g_autofree const char **argv = ns_texts_vector(ns_texts_of(launch->words));
     volatile Report report = { STARTED, 0 };
-    pid_t pid = spawn(launch, (char **)argv, streams, folder, &report);
+    pid_t pid = spawn(launch, (char **)argv, pipes, folder, &report);
     if (pid < 0) {
         *outcome = NS_OUTCOME_FAILED;
         ns_fail_errno(error, NS_ERROR_FAILED, "the node cannot start a process");

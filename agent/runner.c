@@ -7,6 +7,7 @@
 #include "common/channel.h"
 #include "common/host.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <poll.h>
 #include <sys/timerfd.h>
@@ -227,22 +228,44 @@ static void start(Runner *runner, Attempt *attempt, const NsSubtask *subtask)
 {
     attempt->started = attempt->ended = ns_boot_clock();
     attempt->save_at = ns_saver_due(&attempt->saver, &runner->beat);
-    int writers[NS_STREAMS];
+    bool reduces = ns_launch_spec(runner->launch)->reduces;
+    g_autofree char *path = reduces ? ns_spool_resume_path(runner->settings->folder, attempt->id) : NULL;
+    g_auto(NsFd) input = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    NsPipes pipes = { input };
+    if (path && input < 0)
+        decide(attempt, NS_OUTCOME_FAILED, "the node has lost what it was to reduce");
     for (NsStream stream = 0; stream < NS_STREAMS; stream++) {
         NsCapture *capture = &runner->captures[stream];
         g_autoptr(GError) error = NULL;
         if (!ns_capture_open(capture, runner->settings->folder, attempt->id, stream, &error))
             decide(attempt, NS_OUTCOME_FAILED, error->message);
         runner->waits[stream].fd = capture->reader;
-        writers[stream] = capture->writer;
+        pipes.streams[stream] = capture->writer;
     }
     if (attempt->started >= lease_end(runner, attempt))
         decide(attempt, NS_OUTCOME_RETURNED, "its lease had run out");
     if (!attempt->cause)
-        attempt->pid = ns_launch_start(runner->launch, subtask, writers, &attempt->outcome, &attempt->cause);
+        attempt->pid = ns_launch_start(runner->launch, subtask, &pipes, &attempt->outcome, &attempt->cause);
 }
 
-static NsPart harvest(Runner *runner, Attempt *attempt, const NsSubtask *subtask)
+static void judge_printed(const Runner *runner, Attempt *attempt)
+{
+    NsDataType type = ns_launch_spec(runner->launch)->printed;
+    const NsCapture *capture = &runner->captures[NS_STDOUT];
+    g_autoptr(GError) error = NULL;
+    if (attempt->cause || type == NS_TYPE_BYTES)
+        return;
+    g_autoptr(GMappedFile) mapped =
+        capture->file < 0 ? NULL : g_mapped_file_new_from_fd(capture->file, FALSE, &error);
+    NsBytes printed = { mapped ? (const uint8_t *)g_mapped_file_get_contents(mapped) : capture->memory,
+                        capture->size };
+    if (!error && ns_data_type_check(type, printed, &error))
+        return;
+    g_prefix_error(&error, "its stdout is not of type %s: ", ns_data_type_name(type));
+    decide(attempt, NS_OUTCOME_FAILED, error->message);
+}
+
+static NsPart harvest(Runner *runner, Attempt *attempt, const NsSubtask *subtask, GByteArray *made)
 {
     NsSandbox *sandbox = ns_launch_sandbox(runner->launch);
     NsCapture *archive = &runner->captures[NS_FILES];
@@ -252,7 +275,9 @@ static NsPart harvest(Runner *runner, Attempt *attempt, const NsSubtask *subtask
         return (NsPart){ 0 };
     double began = ns_boot_clock();
     ns_capture_open(archive, runner->settings->folder, attempt->id, NS_FILES, NULL);
-    if (!ns_sandbox_harvest(sandbox, subtask, archive, &files, &error))
+    if (ns_launch_spec(runner->launch)->wired
+            ? !ns_sandbox_yield(sandbox, subtask, archive, made, &error)
+            : !ns_sandbox_harvest(sandbox, subtask, archive, &files, &error))
         decide(attempt, NS_OUTCOME_FAILED, error->message);
     NsPart part = ns_capture_close(archive, !error);
     part.files = files;
@@ -264,14 +289,17 @@ static void report(Runner *runner, Attempt *attempt, const NsSubtask *subtask)
 {
     ns_saver_save_answer(&attempt->saver);
     judge_status(attempt);
-    NsPart files = harvest(runner, attempt, subtask);
+    judge_printed(runner, attempt);
+    g_autoptr(GByteArray) made = g_byte_array_new();
+    NsPart files = harvest(runner, attempt, subtask, made);
     g_autoptr(GError) cause = attempt->cause;
     NsResult result = { attempt->id,
                         attempt->outcome,
                         (uint32_t)attempt->status,
                         attempt->ended - attempt->started,
                         cause ? cause->message : NULL,
-                        .traffic = attempt->traffic };
+                        .traffic = attempt->traffic,
+                        .made = { made->data, cause ? 0 : made->len } };
     bool failed_by_itself = attempt->outcome == NS_OUTCOME_FAILED && !attempt->overflowed;
     result.parts[NS_STDOUT] = ns_capture_close(&runner->captures[NS_STDOUT], !cause);
     result.parts[NS_STDERR] = ns_capture_close(&runner->captures[NS_STDERR], !cause || failed_by_itself);
@@ -330,7 +358,8 @@ void ns_runner_serve(const NsAgentSettings *settings, int socket)
             runner.beat = message.beat;
         } else if (message.type == NS_MSG_FORGET) {
             g_clear_pointer(&runner.launch, ns_launch_free);
-        } else if (message.type == NS_MSG_STEP) {
+        } else if (message.type == NS_MSG_STEP &&
+                   !(runner.launch && ns_launch_hand_on(runner.launch, &message.step))) {
             g_clear_pointer(&runner.launch, ns_launch_free);
             runner.launch = ns_launch_new(settings, runner.node, &message.step);
         } else if (message.type == NS_MSG_ASSIGN) {

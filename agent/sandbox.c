@@ -1,6 +1,7 @@
 /* A sandbox's life: built, prepared, watched, reset. */
 #include "agent/places.h"
 #include "agent/sandbox_state.h"
+#include "agent/spool.h"
 #include "common/host.h"
 
 #include <fcntl.h>
@@ -140,8 +141,34 @@ static bool prepare_common(NsSandbox *sandbox, bool first_of_many, GError **erro
     return add_common(sandbox, false, error);
 }
 
+static bool prepare_wired(NsSandbox *sandbox, const NsAssignment *assignment, GError **error)
+{
+    const NsStepSpec *step = sandbox->step;
+    g_autofree char *apart =
+        assignment->files_apart ? ns_spool_resume_path(sandbox->state, assignment->attempt) : NULL;
+    g_autoptr(GMappedFile) mapped = apart ? g_mapped_file_new(apart, FALSE, error) : NULL;
+    g_autoptr(GBytes) list = mapped ? g_mapped_file_get_bytes(mapped) : NULL;
+    if ((apart && !list) ||
+        !staging_add_portions(sandbox, list ? ns_bytes_of(list) : assignment->files, error))
+        return false;
+    g_autoptr(GString) path = g_string_new(NULL);
+    NS_FOR_EACH_TEXT (output, step->outputs) {
+        uint64_t count = ns_command_path_has_unit(step, output) ? assignment->subtask.count : 1;
+        for (uint64_t i = 0; strchr(output, '/') && i < count; i++) {
+            ns_command_expand_path(step, &(NsSubtask){ assignment->subtask.first + i, 1 }, output, false,
+                                   path);
+            g_autofree char *inside = ns_path_within(NULL, path->str);
+            if (inside && !staging_add_parents(sandbox, inside, error))
+                return false;
+        }
+    }
+    return true;
+}
+
 static bool prepare_own(NsSandbox *sandbox, const NsAssignment *assignment, GError **error)
 {
+    if (sandbox->step->wired)
+        return prepare_wired(sandbox, assignment, error);
     for (size_t i = 0; i < ns_bundles_count(assignment->inputs); i++) {
         NsBundle bundle = ns_bundles_at(assignment->inputs, i);
         if (bundle.size && !staging_add_bundle(sandbox, &bundle, false, false, error))
@@ -168,6 +195,11 @@ bool ns_sandbox_prepare(NsSandbox *sandbox, const NsAssignment *assignment, NsTr
     if (!prepared)
         demolish(sandbox);
     return prepared;
+}
+
+void ns_sandbox_hand_on(NsSandbox *sandbox, uint64_t step_id)
+{
+    sandbox->step_id = step_id;
 }
 
 const char *ns_sandbox_path(const NsSandbox *sandbox)

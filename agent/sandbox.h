@@ -37,5 +37,13 @@ bool ns_sandbox_is_threatened(NsSandbox *sandbox);
 bool ns_sandbox_harvest(NsSandbox *sandbox, const NsSubtask *subtask, NsCapture *archive, uint64_t *files,
                         GError **error);
 
+/* The same for a step of a workflow: adds its outputs to `made` as portions, and writes their pack. */
+bool ns_sandbox_yield(NsSandbox *sandbox, const NsSubtask *subtask, NsCapture *pack, GByteArray *made,
+                      GError **error);
+
+/* Lets another step of the same job use it, whose description has taken the place of the first. Neither may
+ * have common inputs. */
+void ns_sandbox_hand_on(NsSandbox *sandbox, uint64_t step_id);
+
 /* Removes all traces of the attempt, whose processes must be gone. */
 void ns_sandbox_reset(NsSandbox *sandbox);

@@ -1,4 +1,4 @@
-/* The inside of a sandbox, shared by sandbox.c, staging.c and harvest.c only. */
+/* The inside of a sandbox, shared by sandbox.c, staging.c, harvest.c and products.c only. */
 #pragma once
 
 #include "agent/sandbox.h"
@@ -44,7 +44,12 @@ struct NsSandbox {
 /* staging.c. Each is called, and returns, with the runner's own rights. */
 bool staging_add_bundle(NsSandbox *sandbox, const NsBundle *bundle, bool common, bool may_link,
                         GError **error);
+bool staging_add_portions(NsSandbox *sandbox, NsBytes portions, GError **error);
+bool staging_add_parents(NsSandbox *sandbox, const char *path, GError **error);
 bool staging_add_checkpoint(NsSandbox *sandbox, uint64_t attempt, GError **error);
 
 /* harvest.c: fills `changes`, with the account's rights. */
 bool harvest_survey(NsSandbox *sandbox, GError **error);
+
+/* With the same rights: a file with no name that holds the folder's archive, without its times; or -1. */
+int harvest_pack_folder(NsSandbox *sandbox, const char *path, GError **error);

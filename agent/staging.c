@@ -3,6 +3,7 @@
 #include "agent/places.h"
 #include "agent/sandbox_state.h"
 #include "agent/spool.h"
+#include "common/flow/portion.h"
 #include "common/quote.h"
 
 #include <fcntl.h>
@@ -269,6 +270,95 @@ bool staging_add_bundle(NsSandbox *sandbox, const NsBundle *bundle, bool common,
             set_folder_modes(&pass, error);
     ns_account_give_back(sandbox->account);
     g_clear_pointer(&pass.pack, g_bytes_unref);
+    return added;
+}
+
+static NsEntry entry_of(const NsPortion *portion)
+{
+    return (NsEntry){ NS_ENTRY_FILE, portion->path, portion->mode, NS_TIMELESS, portion->size };
+}
+
+static GBytes *read_portion(Pass *pass, const NsPortion *portion, GError **error)
+{
+    if (ns_portion_is_listed(portion))
+        return g_bytes_new_static(portion->data.data, portion->data.size);
+    NsEntry entry = entry_of(portion);
+    struct stat status;
+    g_autofree char *path = path_of(pass->sandbox, ns_digests_at(portion->digest, 0));
+    ns_account_give_back(pass->sandbox->account);
+    g_auto(NsFd) fd = open_large(pass, &entry, path, &status, error);
+    ns_account_borrow(pass->sandbox->account);
+    g_autoptr(GMappedFile) mapped = fd < 0 ? NULL : g_mapped_file_new_from_fd(fd, FALSE, error);
+    return mapped ? g_mapped_file_get_bytes(mapped) : NULL;
+}
+
+static bool unpack_folder(Pass *pass, NsBytes rest, GError **error)
+{
+    for (NsEntry entry; ns_entry_take(&rest, &entry) && entry.size <= rest.size;) {
+        g_clear_pointer(&pass->pack, g_bytes_unref);
+        pass->pack = g_bytes_new_static(rest.data, entry.size);
+        entry.offset = 0;
+        if (!(entry.type == NS_ENTRY_FILE ? add_small : add_entry)(pass, &entry, error))
+            return false;
+        rest = (NsBytes){ rest.data + entry.size, rest.size - entry.size };
+    }
+    return !rest.size || ns_fail(error, NS_ERROR_FAILED, "a folder among the inputs is malformed");
+}
+
+/* Takes the file's further portions off `rest`. */
+static bool add_made(Pass *pass, NsPortion portion, NsBytes *rest, GError **error)
+{
+    NsEntry entry = entry_of(&portion);
+    pass->blob = (NsEntry){ NS_ENTRY_BLOB, .digest = portion.digest };
+    if (portion.kind == NS_PORTION_FILE && !ns_portion_is_listed(&portion) && portion.size >= NS_OWN_BLOB &&
+        ns_portion_file_size(&portion, *rest) == portion.size)
+        return add_entry(pass, &entry, error);
+    if (portion.kind == NS_PORTION_FOLDER) {
+        g_autoptr(GBytes) archive = read_portion(pass, &portion, error);
+        /* The folders' entries point into the archive. */
+        bool unpacked =
+            archive && unpack_folder(pass, ns_bytes_of(archive), error) && set_folder_modes(pass, error);
+        g_array_set_size(pass->folders, 0);
+        return unpacked;
+    }
+    g_auto(NsFd) fd = create(pass, &entry);
+    for (NsBytes after = *rest;; *rest = after) {
+        pass->blob.digest = portion.digest;
+        g_autoptr(GBytes) content = read_portion(pass, &portion, error);
+        if (!content)
+            return false;
+        if (fd < 0 || !ns_write_all(fd, g_bytes_get_data(content, NULL), portion.size))
+            return fail_placing(entry.path, error);
+        if (!ns_portion_take(&after, &portion) || !portion.index)
+            return complete(pass, fd, &entry) || fail_placing(entry.path, error);
+    }
+}
+
+bool staging_add_portions(NsSandbox *sandbox, NsBytes rest, GError **error)
+{
+    g_autoptr(GArray) folders = g_array_new(FALSE, FALSE, sizeof(NsEntry));
+    Pass pass = { sandbox, .folders = folders };
+    bool added = true;
+    for (NsPortion portion; added && ns_portion_take(&rest, &portion);) {
+        if (portion.kind == NS_PORTION_SOURCE) {
+            NsBundle bundle = ns_bundles_at(portion.data, 0);
+            added = staging_add_bundle(sandbox, &bundle, false, false, error);
+        } else if (!portion.index && *portion.path && !g_hash_table_contains(sandbox->staged, portion.path)) {
+            ns_account_borrow(sandbox->account);
+            added = add_made(&pass, portion, &rest, error);
+            ns_account_give_back(sandbox->account);
+        }
+    }
+    g_clear_pointer(&pass.pack, g_bytes_unref);
+    return added && (!rest.size || ns_fail(error, NS_ERROR_FAILED, "the list of inputs is malformed"));
+}
+
+bool staging_add_parents(NsSandbox *sandbox, const char *path, GError **error)
+{
+    const char *name;
+    ns_account_borrow(sandbox->account);
+    bool added = parent_of(&(Pass){ .sandbox = sandbox }, path, &name) >= 0 || fail_placing(path, error);
+    ns_account_give_back(sandbox->account);
     return added;
 }
 

@@ -5,6 +5,7 @@
 #include "agent/places.h"
 #include "agent/spool.h"
 #include "agent/uplink.h"
+#include "common/flow/portion.h"
 #include "common/host.h"
 
 #include <unistd.h>
@@ -20,7 +21,8 @@ struct NsSuppliers {
 typedef struct {
     NsSupply shown;
     NsDownload download;
-    GBytes *bundles;
+    GBytes *bundles, *portions;
+    bool portions_apart;
     uint64_t resumed;
     int released; /* atomic */
     GError *error;
@@ -45,6 +47,24 @@ static bool add_blobs(const NsDownload *download, const NsDigest *manifest, GArr
     return true; /* the runner hashes the manifest again, and is the one to find it damaged */
 }
 
+static bool add_portions(Supply *supply, GArray *manifests, GArray *blobs, GError **error)
+{
+    g_autofree char *path = ns_spool_resume_path(supply->download.agent->settings->folder, supply->resumed);
+    g_autoptr(GMappedFile) mapped = supply->portions_apart ? g_mapped_file_new(path, FALSE, error) : NULL;
+    g_autoptr(GBytes) list = mapped ? g_mapped_file_get_bytes(mapped) : g_bytes_ref(supply->portions);
+    NsBytes rest = ns_bytes_of(list);
+    NsNeed made = { .modified = ns_entry_time(&(NsEntry){ .modified = NS_TIMELESS }) };
+    for (NsPortion portion; ns_portion_take(&rest, &portion);) {
+        if (portion.kind == NS_PORTION_SOURCE) {
+            g_array_append_vals(manifests, &(NsNeed){ .digest = ns_bundles_at(portion.data, 0).manifest }, 1);
+        } else if (!ns_portion_is_listed(&portion)) {
+            made.digest = *ns_digests_at(portion.digest, 0);
+            g_array_append_val(blobs, made);
+        }
+    }
+    return mapped || !supply->portions_apart;
+}
+
 static bool obtain(Supply *supply, GError **error)
 {
     NsBytes bundles = ns_bytes_of(supply->bundles);
@@ -55,13 +75,14 @@ static bool obtain(Supply *supply, GError **error)
         if (bundle.size)
             g_array_append_vals(manifests, &(NsNeed){ .digest = bundle.manifest }, 1);
     }
-    if (!ns_download_blobs(&supply->download, manifests, error))
+    if ((supply->resumed && !ns_download_checkpoint(&supply->download, supply->resumed, error)) ||
+        !add_portions(supply, manifests, blobs, error) ||
+        !ns_download_blobs(&supply->download, manifests, error))
         return false;
     for (guint i = 0; i < manifests->len; i++)
         if (!add_blobs(&supply->download, &g_array_index(manifests, NsNeed, i).digest, blobs, error))
             return false;
-    return ns_download_blobs(&supply->download, blobs, error) &&
-           (!supply->resumed || ns_download_checkpoint(&supply->download, supply->resumed, error));
+    return ns_download_blobs(&supply->download, blobs, error);
 }
 
 static void remove_twin(void *path)
@@ -84,6 +105,7 @@ static void clean_up(void *data, void *unused)
     g_ptr_array_unref(supply->download.pins);
     g_clear_pointer(&supply->download.twins, g_ptr_array_unref);
     g_bytes_unref(supply->bundles);
+    g_bytes_unref(supply->portions);
     g_clear_error(&supply->error);
     g_free(supply);
 }
@@ -121,6 +143,15 @@ NsSuppliers *ns_suppliers_new(uint32_t slots)
     return suppliers;
 }
 
+bool ns_supply_is_needed(const NsSupplyOrder *order)
+{
+    NsBytes rest = order->portions;
+    for (NsPortion portion; ns_portion_take(&rest, &portion);)
+        if (portion.kind == NS_PORTION_SOURCE || !ns_portion_is_listed(&portion))
+            return true;
+    return order->bundles.size || order->resumed;
+}
+
 NsSupply *ns_supply_start(NsAgent *agent, const NsSupplyOrder *order, NsCallback ended, void *data)
 {
     Supply *supply = g_new(Supply, 1);
@@ -133,6 +164,8 @@ NsSupply *ns_supply_start(NsAgent *agent, const NsSupplyOrder *order, NsCallback
                       order->for_one ? g_ptr_array_new_with_free_func(remove_twin) : NULL,
                       .common = !order->for_one },
         .bundles = g_bytes_new(order->bundles.data, order->bundles.size),
+        .portions = g_bytes_new(order->portions.data, order->portions.size),
+        .portions_apart = order->portions_apart,
         .resumed = order->resumed,
         .ended = ended,
         .data = data,

@@ -10,6 +10,8 @@ typedef struct {
     uint64_t resumed; /* an attempt whose checkpoint is needed, or 0 */
     bool for_one;     /* subtask, which will want its own copy of each file */
     bool of_attempt;  /* and not of a whole step */
+    NsBytes portions;
+    bool portions_apart; /* they are what is resumed from */
 } NsSupplyOrder;
 
 typedef struct {
@@ -20,6 +22,9 @@ typedef struct {
 } NsSupply;
 
 NsSuppliers *ns_suppliers_new(uint32_t slots);
+
+/* Whether it takes any fetching. */
+bool ns_supply_is_needed(const NsSupplyOrder *order);
 
 /* All for the loop. The order is copied. The callback runs when it has ended, unless it was released first.
  */

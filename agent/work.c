@@ -1,5 +1,6 @@
 #include "agent/work.h"
 
+#include "agent/holdings.h"
 #include "agent/outbox.h"
 #include "agent/slots.h"
 #include "agent/supply.h"
@@ -176,6 +177,7 @@ static void on_ended(void *data, NsResult result)
     result.traffic.setup_time += attempt->traffic.setup_time;
     result.traffic.send_time += attempt->traffic.send_time;
     result.traffic.sent = attempt->traffic.sent;
+    ns_holdings_adopt(agent, step->notice.user, result.made);
     finish(attempt, &result);
     fill_slots(agent);
 }
@@ -267,12 +269,13 @@ static bool take_assignment(NsAgent *agent, const NsMessage *message)
     g_hash_table_insert(work->attempts, &attempt->id, attempt);
     step->attempts++;
     g_queue_push_tail_link(&work->queue, &attempt->in_queue);
-    NsSupplyOrder order = { step->notice.user,  step->notice.id,
-                            assignment->inputs, *step->spec.checkpoint ? attempt->id : 0,
-                            .for_one = true,    .of_attempt = true };
+    bool resumes = *step->spec.checkpoint || step->spec.reduces || assignment->files_apart;
+    NsSupplyOrder order = { step->notice.user,         step->notice.id,        assignment->inputs,
+                            resumes ? attempt->id : 0, .for_one = true,        .of_attempt = true,
+                            assignment->files,         assignment->files_apart };
     if (agent->stop_by > 0)
         end_here(attempt, NS_OUTCOME_RETURNED, NULL);
-    else if (order.bundles.size || order.resumed)
+    else if (ns_supply_is_needed(&order))
         attempt->supply = ns_supply_start(agent, &order, fill_slots, agent);
     resume(agent);
     return true;
@@ -296,6 +299,15 @@ static void recall(NsWork *work, Attempt *attempt)
         take_back(attempt);
 }
 
+static void withdraw(NsWork *work, uint64_t step)
+{
+    for (GList *each = work->queue.head, *next; each; each = next) {
+        next = each->next;
+        if (((Attempt *)each->data)->step->notice.id == step)
+            take_back(each->data);
+    }
+}
+
 bool ns_work_take(NsAgent *agent, const NsMessage *message)
 {
     switch (message->type) {
@@ -308,6 +320,12 @@ bool ns_work_take(NsAgent *agent, const NsMessage *message)
         return true;
     case NS_MSG_KILL:
         take_back(g_hash_table_lookup(agent->work->attempts, &message->id));
+        return true;
+    case NS_MSG_WITHDRAW:
+        withdraw(agent->work, message->id);
+        return true;
+    case NS_MSG_SAVE:
+        ns_holdings_save(agent, &message->save);
         return true;
     case NS_MSG_RECALL:
         recall(agent->work, g_hash_table_lookup(agent->work->attempts, &message->id));

@@ -41,9 +41,11 @@ libcommon_a_SOURCES = \
 	common/wire.c common/wire.h \
 	common/flow/build.c \
 	common/flow/drafts.c \
+	common/flow/encoding.c \
 	common/flow/expand.c \
 	common/flow/inputs.c \
 	common/flow/json.c \
 	common/flow/makefile.c \
+	common/flow/portion.c common/flow/portion.h \
 	common/flow/rules.c common/flow/rules.h \
 	common/flow/workflow.c common/flow/workflow.h

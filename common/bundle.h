@@ -9,13 +9,14 @@
 
 #include <sys/stat.h>
 
-#define NS_OWN_BLOB (256U << 10)     /* a file of this size or more is a blob by itself */
-#define NS_MAX_PACK (4U << 20)       /* the most that a blob of small files holds */
-#define NS_MAX_MANIFEST (128U << 20) /* about two million files */
-#define NS_HEAVY (1U << 20)          /* a blob of this size or more is worth planning around */
-#define NS_MAX_ENTRY 16384           /* bytes, encoded */
-#define NS_MAX_UNIT_BUNDLES 2000000  /* units times the paths that differ between them */
-#define NS_MAX_UNITS_WITH_PATHS 1024 /* in one subtask of a range whose paths have {unit} */
+#define NS_OWN_BLOB (256U << 10)                /* a file of this size or more is a blob by itself */
+#define NS_MAX_PACK (4U << 20)                  /* the most that a blob of small files holds */
+#define NS_MAX_MANIFEST (128U << 20)            /* about two million files */
+#define NS_HEAVY (1U << 20)                     /* a blob of this size or more is worth planning around */
+#define NS_TIMELESS INT64_C(946684800000000000) /* the time of every file that a workflow reads: 2000 */
+#define NS_MAX_ENTRY 16384                      /* bytes, encoded */
+#define NS_MAX_UNIT_BUNDLES 2000000             /* units times the paths that differ between them */
+#define NS_MAX_UNITS_WITH_PATHS 1024            /* in one subtask of a range whose paths have {unit} */
 
 typedef enum {
     NS_ENTRY_FILE,

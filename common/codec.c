@@ -125,3 +125,26 @@ bool ns_decode(NsBytes in, const NsField *fields, void *record)
             return false;
     return true;
 }
+
+void ns_encode_item(GByteArray *out, const NsField *fields, const void *record)
+{
+    uint32_t length;
+    guint start = out->len;
+    ns_encode(g_byte_array_set_size(out, start + sizeof length), fields, record);
+    length = GUINT32_TO_LE(out->len - start - (guint)sizeof length);
+    memcpy(out->data + start, &length, sizeof length);
+}
+
+bool ns_decode_item(NsBytes *rest, const NsField *fields, void *record)
+{
+    uint32_t length;
+    if (rest->size < sizeof length)
+        return false;
+    memcpy(&length, rest->data, sizeof length);
+    size_t size = sizeof length + GUINT32_FROM_LE(length);
+    if (size > rest->size ||
+        !ns_decode((NsBytes){ rest->data + sizeof length, size - sizeof length }, fields, record))
+        return false;
+    *rest = (NsBytes){ rest->data + size, rest->size - size };
+    return true;
+}

@@ -42,3 +42,8 @@ void ns_encode(GByteArray *out, const NsField *fields, const void *record);
 
 /* Fills the record with views into `in`, which may come from anyone. Allocates nothing. */
 bool ns_decode(NsBytes in, const NsField *fields, void *record);
+
+/* Records in a list, each after its 32-bit length. The second takes one off the front. It is false at the
+ * end, and if that is malformed: then something is left in *rest. */
+void ns_encode_item(GByteArray *out, const NsField *fields, const void *record);
+bool ns_decode_item(NsBytes *rest, const NsField *fields, void *record);

@@ -21,3 +21,6 @@ const char *ns_data_type_name(NsDataType type);
 
 /* `what` names the place of the text in the error. */
 bool ns_data_type_parse(const char *what, const char *text, NsDataType *type, GError **error);
+
+/* The error says what is wrong and on which line, as in "line 3 is not JSON: ...". */
+bool ns_data_type_check(NsDataType type, NsBytes data, GError **error);

@@ -10,14 +10,14 @@
 static const NsField *const job_fields =
     NS_FIELDS(JOB(name), JOB(folder.path), JOB(folder.boot), JOB(folder.device), JOB(folder.inode),
               JOB(folder.mark_file), JOB(folder.mark_offset), JOB(folder.mark), JOB(environment),
-              JOB(settings), JOB(umask));
+              JOB(settings), JOB(umask), JOB(workflow), JOB(force), JOB(after));
 
-static const NsField *const step_fields =
-    NS_FIELDS(STEP(kind), STEP(command), STEP(shell), STEP(units), STEP(origin), STEP(block), STEP(shape),
-              STEP(columns), STEP(retries), STEP(once), STEP(lease), STEP(max_output), STEP(policy),
-              STEP(survival), STEP(fresh), STEP(cost), STEP(cost_column), STEP(sandbox), STEP(inputs),
-              STEP(heavy), STEP(unit_width), STEP(outputs), STEP(checkpoint), STEP(architecture),
-              STEP(profile.compute), STEP(profile.send), STEP(profile.give_back));
+static const NsField *const step_fields = NS_FIELDS(
+    STEP(kind), STEP(command), STEP(shell), STEP(units), STEP(origin), STEP(block), STEP(shape),
+    STEP(columns), STEP(retries), STEP(once), STEP(lease), STEP(max_output), STEP(policy), STEP(survival),
+    STEP(fresh), STEP(cost), STEP(cost_column), STEP(sandbox), STEP(inputs), STEP(heavy), STEP(unit_width),
+    STEP(outputs), STEP(checkpoint), STEP(architecture), STEP(profile.compute), STEP(profile.send),
+    STEP(profile.give_back), STEP(printed), STEP(reduces), STEP(wired), STEP(products));
 
 static GBytes *encode(const NsField *fields, const void *spec)
 {
@@ -68,7 +68,7 @@ static bool is_sound(const NsStepSpec *spec)
            spec->retries <= NS_MAX_RETRIES && (spec->lease == 0 || spec->lease >= NS_MIN_LEASE) &&
            spec->unit_width <= NS_MAX_UNIT_BUNDLES / spec->units && spec->profile.compute >= 0 &&
            spec->profile.send >= 0 && spec->profile.give_back >= 0 && spec->survival >= 0 &&
-           spec->survival < 1 && has_sound_cost(spec);
+           spec->survival < 1 && spec->printed < NS_TYPE_STEPS && has_sound_cost(spec);
 }
 
 bool ns_step_spec_decode(NsBytes bytes, NsStepSpec *spec, GError **error)

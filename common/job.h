@@ -18,7 +18,8 @@
 #define NS_MAX_UNIT_VALUES (1U << 20)  /* bytes of values in a unit */
 #define NS_MAX_RETRIES 1000
 #define NS_MAX_NAME 100
-#define NS_MIN_COST 1e-30 /* these two keep sums and squares of costs finite */
+#define NS_PRODUCT_TO_HEAD 0x100 /* however large it is, it does not stay on its node */
+#define NS_MIN_COST 1e-30        /* these two keep sums and squares of costs finite */
 #define NS_MAX_COST 1e30
 #define NS_MIN_LEASE 3.0
 #define NS_SANDBOX_PATH "/usr/local/bin:/usr/bin:/bin"
@@ -30,6 +31,9 @@ typedef struct {
     NsTexts environment; /* the submitter's, as NAME=value */
     NsTexts settings;    /* --env, which outranks the agent's --task-env */
     uint32_t umask;
+    const char *workflow; /* the file that its steps are from, if any */
+    bool force;           /* no earlier result stands in for a step of it */
+    NsBytes after;        /* numbers: the jobs that must be done first */
 } NsJobSpec;
 
 typedef enum {
@@ -75,7 +79,11 @@ typedef struct {
     const char *checkpoint;
     const char *architecture; /* of the binaries that it ships, if any */
     NsProfile profile;        /* as the user stated it, or zeros */
-    NsBytes unit_inputs;      /* the units' own bundles. They are not encoded, but travel beside the table. */
+    NsDataType printed;       /* the type of its stdout, sandboxed or not */
+    bool reduces;             /* its stdin is the stdout of its job's first step, sandboxed or not */
+    bool wired;       /* it is a step of a workflow file: its outputs are plain paths, and become portions */
+    NsBytes products; /* numbers, one for each of those: its type, and NS_PRODUCT_TO_HEAD */
+    NsBytes unit_inputs; /* the units' own bundles. They are not encoded, but travel beside the table. */
 } NsStepSpec;
 
 GBytes *ns_job_spec_encode(const NsJobSpec *spec);

@@ -6,6 +6,7 @@
 #include <json.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_tokener, json_tokener_free)
 
 /* Keys must be static strings. NULL, an empty text and a number that is not finite all become null. */
 void ns_json_set(json_object *object, const char *key, json_object *value);

@@ -26,14 +26,15 @@ static const NsField *const fields[NS_MSG_TYPES] = {
     [NS_MSG_FORGET] = id_only,
     [NS_MSG_ASSIGN] =
         NS_FIELDS(F(assign.attempt), F(assign.step), F(assign.subtask.first), F(assign.subtask.count),
-                  F(assign.subtask.values), F(assign.patience), F(assign.inputs), F(assign.first_of_many)),
+                  F(assign.subtask.values), F(assign.patience), F(assign.inputs), F(assign.first_of_many),
+                  F(assign.files), F(assign.files_apart)),
     [NS_MSG_KILL] = id_only,
     [NS_MSG_UPLOADING] = id_only,
     [NS_MSG_RESULT] =
         NS_FIELDS(F(result.attempt), F(result.outcome), F(result.status), F(result.elapsed),
                   F(result.message), PART(NS_STDOUT), PART(NS_STDERR), PART(NS_FILES), PART(NS_CHECKPOINT),
                   F(result.traffic.setup_time), F(result.traffic.send_time), F(result.traffic.return_time),
-                  F(result.traffic.sent), F(result.traffic.returned)),
+                  F(result.traffic.sent), F(result.traffic.returned), F(result.made)),
     [NS_MSG_STORED] = id_only,
     [NS_MSG_UPLOAD] =
         NS_FIELDS(F(upload.attempt), F(upload.stream), F(upload.size), F(upload.serial), F(upload.direct)),
@@ -44,16 +45,17 @@ static const NsField *const fields[NS_MSG_TYPES] = {
     [NS_MSG_QUERY] = NS_FIELDS(F(query.verb), F(query.job), F(query.number)),
     [NS_MSG_FOLLOW] = NS_FIELDS(F(follow.job), F(follow.from.unit), F(follow.from.offset),
                                 F(follow.streams[NS_STDOUT]), F(follow.streams[NS_STDERR]), F(follow.to_end),
-                                F(follow.files), F(follow.again), F(follow.last_return)),
+                                F(follow.files), F(follow.again), F(follow.last_return), F(follow.from.step)),
     [NS_MSG_PIECE] =
         NS_FIELDS(F(piece.next.unit), F(piece.next.offset), F(piece.label.first), F(piece.label.last),
-                  F(piece.label.text), F(piece.stream), F(piece.data), F(piece.ends)),
-    [NS_MSG_FAILURE] =
-        NS_FIELDS(F(failure.next.unit), F(failure.next.offset), F(failure.label.first), F(failure.label.last),
-                  F(failure.label.text), F(failure.node), F(failure.message)),
-    [NS_MSG_PROGRESS] = NS_FIELDS(F(progress.next.unit), F(progress.next.offset), F(progress.final),
-                                  F(progress.units), F(progress.done), F(progress.failed),
-                                  F(progress.running), F(progress.remaining), F(progress.note)),
+                  F(piece.label.text), F(piece.stream), F(piece.data), F(piece.ends), F(piece.next.step)),
+    [NS_MSG_FAILURE] = NS_FIELDS(F(failure.next.unit), F(failure.next.offset), F(failure.label.first),
+                                 F(failure.label.last), F(failure.label.text), F(failure.node),
+                                 F(failure.message), F(failure.next.step), F(failure.label.is_step)),
+    [NS_MSG_PROGRESS] =
+        NS_FIELDS(F(progress.next.unit), F(progress.next.offset), F(progress.final), F(progress.units),
+                  F(progress.done), F(progress.failed), F(progress.running), F(progress.remaining),
+                  F(progress.note), F(progress.next.step)),
     [NS_MSG_OFFER] = NS_FIELDS(F(offer.digests), F(offer.sizes)),
     [NS_MSG_RETURN] = NS_FIELDS(F(returned.id), F(returned.label.first), F(returned.label.last),
                                 F(returned.label.text), F(returned.size), F(returned.folder)),
@@ -64,6 +66,8 @@ static const NsField *const fields[NS_MSG_TYPES] = {
     [NS_MSG_CACHE] = NS_FIELDS(F(cache.key), F(cache.present)),
     [NS_MSG_RECALL] = id_only,
     [NS_MSG_CHECKPOINT] = no_fields,
+    [NS_MSG_SAVE] = NS_FIELDS(F(save.job), F(save.user), F(save.digest)),
+    [NS_MSG_WITHDRAW] = id_only,
     [NS_MSG_HISTORY] = no_fields,
     [NS_MSG_PLAN] = NS_FIELDS(F(plan.job_spec), F(plan.step_spec), F(plan.unit_time)),
     [NS_MSG_GRANT] = NS_FIELDS(F(grant.id), F(grant.kind), F(grant.peer), F(grant.user), F(grant.step),
@@ -139,6 +143,8 @@ static bool is_in_range(const NsMessage *message)
         return message->survey.way < NS_WAYS && is_duration(message->survey.patience);
     case NS_MSG_FINDING:
         return is_duration(message->finding.round_trip) && message->finding.bandwidth >= 0;
+    case NS_MSG_SAVE:
+        return message->save.digest.size == sizeof(NsDigest);
     case NS_MSG_PIECE:
         return message->piece.stream < NS_STREAMS;
     default:

@@ -99,6 +99,8 @@ typedef struct {
     double patience;    /* seconds after which to return it if it has not started */
     NsBytes inputs;     /* the bundles of its own units */
     bool first_of_many; /* no try has failed, and another can follow */
+    NsBytes files;      /* portions (see flow/portion.h): what a step of a workflow reads */
+    bool files_apart;   /* those are too many, and are fetched as a checkpoint is */
 } NsAssignment;
 
 typedef struct {
@@ -123,6 +125,7 @@ typedef struct {
     const char *message; /* the cause, unless it succeeded */
     NsPart parts[NS_PARTS];
     NsTraffic traffic;
+    NsBytes made; /* portions: the outputs of a step of a workflow, whose NS_FILES is then their pack */
 } NsResult;
 
 /* Answered by NS_MSG_OFFSET. The rest follows as a transfer (see transfer.h), answered by NS_MSG_DONE. */
@@ -205,8 +208,9 @@ typedef struct {
     NsBytes filling;
 } NsProbe;
 
-/* Asks for the checkpoint of an attempt's subtask, and is answered in the same way. The transfer starts at
- * `offset` if `version` is still the one at the head, and else at 0. */
+/* Asks for what an attempt starts from: its checkpoint, the stdin of a reducer, or its list of files. It is
+ * answered in the same way. The transfer starts at `offset` if `version` is still the one at the head, and
+ * else at 0. */
 typedef struct {
     uint64_t attempt, version, offset;
 } NsResume;
@@ -215,6 +219,14 @@ typedef struct {
     uint64_t size;
     uint64_t version; /* of a checkpoint; 0 if there is none */
 } NsBlobHeader;
+
+/* From the head, it asks a node for a blob that a step made there. The node sends it back on a bulk
+ * connection, and after NS_MSG_OFFSET goes on as in an upload. */
+typedef struct {
+    uint64_t job;
+    const char *user;
+    NsBytes digest;
+} NsSave;
 
 typedef struct {
     uint64_t key; /* of a heavy blob */
@@ -233,7 +245,8 @@ typedef struct {
     NsBytes sizes;   /* numbers */
 } NsOffer;
 
-/* The table of values follows as NS_MSG_DATA up to an NS_MSG_DONE, and then so do the units' own bundles. */
+/* The table of values follows as NS_MSG_DATA up to an NS_MSG_DONE, and then so do the units' own bundles and
+ * the workflow, which may be empty. */
 typedef struct {
     uint64_t key; /* random; sending it again finds the same job */
     NsBytes job_spec, step_spec;
@@ -261,6 +274,7 @@ typedef struct {
 /* A place in a job's output: `offset` bytes into what the subtask that starts at `unit` printed. */
 typedef struct {
     uint64_t unit, offset;
+    uint32_t step; /* among the job's, from 0 */
 } NsCursor;
 
 /* Answered by pieces, failures and progress, up to a progress that is final. */
@@ -278,6 +292,7 @@ typedef struct {
 typedef struct {
     int64_t first, last;
     const char *text;
+    bool is_step; /* the text starts with the name of one */
 } NsLabel;
 
 typedef struct {
@@ -361,6 +376,9 @@ typedef enum {
     NS_MSG_SURVEY,
     NS_MSG_FINDING,
     NS_MSG_PROBE,
+    /* For workflows. */
+    NS_MSG_SAVE,
+    NS_MSG_WITHDRAW, /* id: a step whose attempts to hand back, unless they have started */
     NS_MSG_TYPES
 } NsMessageType;
 
@@ -394,6 +412,7 @@ typedef struct {
         NsResume resume;
         NsBlobHeader blob;
         NsCacheNews cache;
+        NsSave save;
         NsGrant grant;
         NsGranted granted;
         NsReferral referral;

@@ -6,8 +6,6 @@
 #define MOST_KEYS 256
 #define SPACE " \t\r\n"
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_tokener, json_tokener_free)
-
 typedef struct {
     const GPtrArray *header;
     json_object *object;

@@ -84,11 +84,20 @@ static bool place_outputs(Builder *builder, const Draft *draft, NsFlowStep *step
     return true;
 }
 
+static int compare_units(const void *left, const void *right)
+{
+    uint64_t a = ((const Need *)left)->unit;
+    uint64_t b = ((const Need *)right)->unit;
+    return (a > b) - (a < b);
+}
+
 static void place_inputs(Builder *builder, const Draft *draft, NsFlowStep *step)
 {
     NsWorkflow *workflow = builder->workflow;
     step->first_read = workflow->reads->len;
     step->reads = draft->needs->len;
+    if (step->spec.kind == NS_STEP_RANGE)
+        g_array_sort(draft->needs, compare_units);
     for (guint i = 0; i < draft->needs->len; i++) {
         const Need *need = &g_array_index(draft->needs, Need, i);
         if (need->known->file == UINT32_MAX) {
@@ -100,6 +109,23 @@ static void place_inputs(Builder *builder, const Draft *draft, NsFlowStep *step)
         need->known->wanted |= draft->wanted;
         g_array_append_vals(workflow->reads, &(NsFlowRead){ need->known->file, need->unit }, 1);
     }
+}
+
+static bool check_step(const NsWorkflow *workflow, const NsFlowStep *step, GError **error)
+{
+    uint64_t largest = step->spec.block ? step->spec.block : NS_MAX_UNITS_WITH_PATHS;
+    uint32_t at_once = 0;
+    uint32_t additions = 0;
+    for (uint32_t i = 0; i < step->files; i++) {
+        const NsFlowFile *file = ns_workflow_file(workflow, step->first_file + i);
+        at_once += file->unit == NS_ALL_UNITS || file->unit < largest;
+        additions += file->type == NS_TYPE_STEPS;
+    }
+    if (at_once > NS_MAX_MADE_AT_ONCE || step->spec.outputs.size > NS_MAX_DESCRIPTION / 4)
+        return ns_fail(error, NS_ERROR_USAGE, "the command has too many outputs; name a folder for them");
+    if (additions > 1)
+        return ns_fail(error, NS_ERROR_USAGE, "only one output can hold steps; write `.type OUTPUT steps`");
+    return ns_policy_check(&step->spec, error);
 }
 
 static bool place(Builder *builder, Draft *draft, GError **error)
@@ -132,7 +158,7 @@ static bool place(Builder *builder, Draft *draft, GError **error)
     g_array_append_val(builder->workflow->steps, step);
     draft->visit = PLACED;
     g_autoptr(GError) cause = NULL;
-    return ns_policy_check(&step.spec, &cause) ||
+    return check_step(builder->workflow, &step, &cause) ||
            ns_fail_at(error, rules->path, rule->line, "%s", cause->message);
 }
 

@@ -4,8 +4,6 @@
 #include "common/flow/rules.h"
 #include "common/text.h"
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_tokener, json_tokener_free)
-
 typedef struct {
     Rules *rules;
     const char *at;

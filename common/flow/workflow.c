@@ -20,6 +20,7 @@ void ns_workflow_free(NsWorkflow *workflow)
     g_array_unref(workflow->reads);
     g_string_free(workflow->settings, TRUE);
     g_string_chunk_free(workflow->texts);
+    g_clear_pointer(&workflow->encoded, g_bytes_unref);
     g_free(workflow);
 }
 

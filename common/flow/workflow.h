@@ -11,6 +11,7 @@
 #define NS_MAX_STEPS 1000000
 #define NS_MAX_FILES 2000000
 #define NS_MAX_READS 10000000
+#define NS_MAX_MADE_AT_ONCE 20000 /* files, by one subtask */
 #define NS_NO_STEP UINT32_MAX
 #define NS_ALL_UNITS UINT64_MAX
 
@@ -34,7 +35,7 @@ typedef struct {
     uint32_t line;
     NsStepSpec spec; /* a single command or a range. Its `cost` is the seconds expected of a unit, or 0. */
     bool always;     /* an earlier result never stands in for it */
-    uint32_t first_read, reads;
+    uint32_t first_read, reads; /* in the order of their units */
     uint32_t first_file, files; /* that it makes: those of each of the spec's outputs in turn */
 } NsFlowStep;
 
@@ -42,6 +43,7 @@ typedef struct {
     GArray *steps, *files, *reads; /* NsFlowStep, NsFlowFile, NsFlowRead */
     GString *settings;             /* NsTexts: the variables that it exports, as NAME=value */
     GStringChunk *texts;           /* what all of them point into */
+    GBytes *encoded;               /* or this, if it was decoded */
 } NsWorkflow;
 
 /* Where the files are that no step makes. */
@@ -84,6 +86,11 @@ static inline NsFlowRead *ns_workflow_input(const NsWorkflow *workflow, const Ns
 {
     return &g_array_index(workflow->reads, NsFlowRead, step->first_read + index);
 }
+
+/* The settings are left out: they belong to the job. Decoding checks that the steps and files fit together.
+ */
+GBytes *ns_workflow_encode(const NsWorkflow *workflow);
+NsWorkflow *ns_workflow_decode(GBytes *encoded, GError **error);
 
 /* A copy that lives as long as the workflow. */
 NsBytes ns_workflow_keep(NsWorkflow *workflow, const void *data, size_t size);
