@@ -69,8 +69,8 @@ static void show_busiest(const char *opening, json_object *link)
 static void show_reasons(json_object *answer)
 {
     bool plan = member(answer, "head"), relayed = ns_json_length(member(answer, "groups")) > 1;
-    if (relayed && member(answer, "busiest_alone"))
-        show_busiest("If all fetch from there,", member(answer, "busiest_alone"));
+    if (relayed && !json_object_equal(member(answer, "busiest_alone"), member(answer, "busiest")))
+        show_busiest("With the head alone", member(answer, "busiest_alone"));
     if (member(answer, "busiest"))
         show_busiest("In this plan", member(answer, "busiest"));
     if (!plan && ns_json_real(answer, "worst") > 0)

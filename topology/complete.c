@@ -96,10 +96,11 @@ static void fill_the_rest(NsTopology *topology)
     NsNetwork *network = topology->network;
     guint links = fill(network->links, offsetof(NsNetworkLink, availability), 1);
     guint vertices = fill(network->vertices, offsetof(NsVertex, availability), 1);
-    if (links || vertices)
-        ns_topology_assume(topology, "%s link%s and %s %s without an availability: always up.",
-                           COUNTED(links), ns_count_text(vertices).text,
-                           vertices == 1 ? "vertex" : "vertices");
+    if (links)
+        ns_topology_assume(topology, "%s link%s without an availability: always up.", COUNTED(links));
+    if (vertices)
+        ns_topology_assume(topology, "%s %s without an availability: always up.",
+                           ns_count_text(vertices).text, vertices == 1 ? "vertex" : "vertices");
     double usual = median(network->vertices, offsetof(NsVertex, speed));
     guint nodes = 0;
     for (uint32_t v = 0; v < network->vertices->len; v++)

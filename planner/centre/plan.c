@@ -7,7 +7,7 @@
 #include <math.h>
 
 /* Effort, in steps of a few nanoseconds. */
-#define GROWTH_STEPS 500e6
+#define GROWTH_STEPS 900e6
 #define POLISH_STEPS 150e6
 #define STEPS_A_NODE 2e6 /* small networks need less */
 
@@ -31,6 +31,7 @@ typedef struct {
     GArray *path;    /* uint32_t arcs */
     double *hints;
     bool *served;  /* in the present placement */
+    uint32_t idle; /* servers that were added since one helped; the more, the more chance decides */
     int64_t limit; /* of flows->steps, for this stage */
 } Search;
 
@@ -156,12 +157,12 @@ static void leave_hints(Search *search, uint32_t node)
     uint32_t *path = (uint32_t *)search->path->data, length = 0;
     for (uint32_t v = node; v != flows->source[node]; v = flows->arcs[tree[v]].start)
         path[length++] = v;
-    double spared = 0;
+    double spared = 0, weight = 1 / ns_strain(flows->feeds[node].availability);
     for (flows->steps += 3 * length; length-- > 0;) {
         const NsArcLoad *arc = &flows->arcs[tree[path[length]]];
         if (arc->flows > 1)
             spared += ns_strain(arc->seconds / flows->scale) / arc->flows;
-        search->hints[path[length]] += spared;
+        search->hints[path[length]] += spared * weight;
     }
 }
 
@@ -191,11 +192,11 @@ static void rank_candidates(Search *search)
         if (!is_candidate(flows, candidate.node))
             continue;
         candidate.rank =
-            -promise_of(search, candidate.node) * (4 + ns_draw_below(search->random, 256) / 256.0);
+            -promise_of(search, candidate.node) * pow(g_rand_double(search->random), 0.05 + search->idle);
         g_array_append_val(search->candidates, candidate);
     }
     ns_sort_by_number(search->candidates);
-    flows->steps += 20 * flows->nodes->len;
+    flows->steps += 30 * flows->nodes->len;
 }
 
 /* Tries candidates until `limit`, but at least one, and appoints the best. False if there is none. */
@@ -244,35 +245,35 @@ static double time_floor(const NsFlows *flows)
     return floor;
 }
 
-/* Adds up to `most` servers. When choosing, it ends with the fewest that are within the margin of the best.
- */
-static void grow(Search *search, uint32_t most, bool choosing)
+/* Adds up to `most` servers, and goes back to the fewest whose time is within `margin` of the best. */
+static void grow(Search *search, uint32_t most, double margin)
 {
     NsFlows *flows = search->flows;
     g_autoptr(GArray) marks = g_array_new(false, false, sizeof(guint));
     NsScore score = rescale(flows);
     double best = score.time, floor = time_floor(flows), least_strain = score.strain;
     allow_steps(search, GROWTH_STEPS);
-    for (uint32_t servers = 0, idle = 0;; servers++) {
+    for (uint32_t servers = 0;; servers++) {
         note_gain(search, score);
         g_array_append_val(marks, flows->moves->len);
-        if (servers == most || (choosing && (!has_steps(search) || idle > 3 || best < floor * 1.001)))
+        if (servers == most || !has_steps(search) || search->idle > 3 + servers / 8 || best < floor * 1.001)
             break;
         /* The first servers matter most, and get the largest shares of the effort. */
-        int64_t share = (search->limit - flows->steps) / MIN(most - servers, 40 + 3 * servers) / 2;
+        uint32_t expected = MIN(most - servers, 40 + 3 * servers + flows->nodes->len / 8);
+        int64_t share = (search->limit - flows->steps) / expected / 2;
         if (!add_server(search, flows->steps + share, strains_less))
             break;
         settle_all(search, flows->steps + share);
         score = rescale(flows);
         best = fmin(best, score.time);
-        idle = score.strain < least_strain * (1 - 1e-6) ? 0 : idle + 1;
+        search->idle = score.strain < least_strain * (1 - 1e-6) ? 0 : search->idle + 1;
         least_strain = fmin(least_strain, score.strain);
     }
+    search->idle = 0;
     guint chosen = 0;
-    while (choosing && g_array_index(search->gains, NsGain, chosen).seconds * (1 - NS_SERVER_MARGIN) > best)
+    while (g_array_index(search->gains, NsGain, chosen).seconds * (1 - margin) > best)
         chosen++;
-    if (choosing)
-        ns_flows_undo(flows, g_array_index(marks, guint, chosen));
+    ns_flows_undo(flows, g_array_index(marks, guint, chosen));
 }
 
 /* Keeps the changes since `before` if they improve on *score. */
@@ -286,6 +287,25 @@ static bool keep_if_better(NsFlows *flows, guint before, NsScore *score)
     ns_flows_undo(flows, before);
     ns_flows_score(flows);
     return false;
+}
+
+/* Brings the servers to this number. Those that would not help, or for which the steps run out, get no group.
+ */
+static void fill_up(Search *search, uint32_t servers)
+{
+    NsFlows *flows = search->flows;
+    allow_steps(search, POLISH_STEPS);
+    NsScore score = rescale(flows);
+    for (uint32_t left = servers - flows->servers->len; left > 0 && has_steps(search); left--) {
+        guint before = flows->moves->len;
+        add_server(search, flows->steps + (search->limit - flows->steps) / left, is_better);
+        search->idle = keep_if_better(flows, before, &score) ? 0 : search->idle + 1;
+        note_gain(search, score);
+    }
+    search->idle = 0;
+    for (guint i = 0; i < flows->nodes->len && flows->servers->len < servers; i++)
+        if (is_candidate(flows, ns_index_at(flows->nodes, i)))
+            ns_flows_switch_role(flows, ns_index_at(flows->nodes, i));
 }
 
 /* Tries every other source for the last node and for the servers above it. */
@@ -359,9 +379,11 @@ static void shake(Search *search)
     }
 }
 
-static NsScore polish(Search *search)
+static void polish(Search *search)
 {
     NsFlows *flows = search->flows;
+    if (flows->servers->len == 0)
+        return;
     allow_steps(search, POLISH_STEPS);
     NsScore score = descend(search);
     for (int i = 0; i < SHAKES && has_steps(search); i++) {
@@ -371,7 +393,6 @@ static NsScore polish(Search *search)
         keep_if_better(flows, before, &score);
     }
     note_gain(search, score);
-    return score;
 }
 
 /* Dismisses the servers that the plan can do without, and still be within the margin of the best time seen.
@@ -418,6 +439,22 @@ static void hasten_most(Search *search, uint32_t most)
     }
 }
 
+static void place_given(Search *search, uint32_t servers)
+{
+    grow(search, servers, 0);
+    fill_up(search, servers);
+    polish(search);
+}
+
+static void place_chosen(Search *search, uint32_t most)
+{
+    grow(search, most, NS_SERVER_MARGIN);
+    prune(search);
+    polish(search);
+    prune(search);
+    hasten_most(search, most);
+}
+
 /* Puts the present placement in force as far as it still can be, and finds a source for the other nodes. */
 static NsPlacement *carry_over(const NsNetwork *network, const NsPlaceQuery *query)
 {
@@ -456,17 +493,10 @@ static NsPlacement *search_plan(const NsNetwork *network, const NsPlaceQuery *qu
     Search search = { flows, query, random, gains, candidates, waiting, path, hints, served };
 
     shuffle(&search, flows->nodes);
-    bool choosing = query->servers == 0;
-    uint32_t most = query->most_servers ? query->most_servers : NS_MOST_SERVERS;
-    grow(&search, choosing ? most : query->servers, choosing);
-    if (choosing)
-        prune(&search);
-    if (flows->servers->len > 0)
-        polish(&search);
-    if (choosing) {
-        prune(&search);
-        hasten_most(&search, most);
-    }
+    if (query->servers)
+        place_given(&search, query->servers);
+    else
+        place_chosen(&search, query->most_servers ? query->most_servers : NS_MOST_SERVERS);
     NsPlacement *plan = ns_flows_placement(flows);
     g_array_append_vals(plan->gains, gains->data, gains->len);
     return plan;
