@@ -38,8 +38,10 @@ extern const NsCommand ns_command_run, ns_command_submit, ns_command_wait, ns_co
 #define NS_ANALYZE_SUMMARY "Estimate from a log how its nodes fail; needs no pool"
 #define NS_REPORT_SUMMARY "Report on the pool: what to repair, where its time went, how its nodes fail"
 #define NS_PLAN_SUMMARY "Show how a job would be cut and when it would finish; submits nothing"
+#define NS_PLACE_SUMMARY "Choose the nodes that serve data to the others, and explain the choice"
 #define NS_SIM_SUMMARY "Run the planner on a simulated pool, and compare policies"
-extern const NsCommand ns_command_sim, ns_command_plan, ns_command_analyze, ns_command_report;
+extern const NsCommand ns_command_sim, ns_command_place, ns_command_plan, ns_command_analyze,
+    ns_command_report;
 
 /* `table` ends with NULL. Returns the exit status. */
 int ns_cli_main(const NsCommand *const *table, int argc, char **argv);

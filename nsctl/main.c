@@ -2,6 +2,7 @@
 
 /* With nothing to run, these are handed over to nsctl-offline. */
 static const NsCommand analyze = { .name = "analyze", .summary = NS_ANALYZE_SUMMARY };
+static const NsCommand place = { .name = "place", .summary = NS_PLACE_SUMMARY };
 static const NsCommand plan = { .name = "plan", .summary = NS_PLAN_SUMMARY };
 static const NsCommand report = { .name = "report", .summary = NS_REPORT_SUMMARY };
 static const NsCommand sim = { .name = "sim", .summary = NS_SIM_SUMMARY };
@@ -25,6 +26,7 @@ static const NsCommand *const commands[] = {
     &report,
     &analyze,
     &sim,
+    &place,
     &ns_command_token,
     &ns_command_up,
     &ns_command_down,

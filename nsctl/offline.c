@@ -1,8 +1,6 @@
 /* nsctl-offline, which nsctl executes for the commands that need GSL. */
 #include "nsctl/command.h"
 
-extern const NsCommand ns_command_place;
-
 static const NsCommand *const commands[] = {
     &ns_command_analyze, &ns_command_place, &ns_command_plan, &ns_command_report, &ns_command_sim, NULL,
 };

@@ -163,8 +163,9 @@ static NsFeed leaving(const NsFlows *flows, uint32_t source)
     return feed;
 }
 
-/* The strain that one more flow would add to the route, raised for the latency and the failures on the whole
- * way from the head. INFINITY once it is past `limit`. */
+/* The strain that one more flow would add to the route; INFINITY once it is past `limit`. Most of it falls on
+ * the other flows there. Only the part that the node and its group bear grows with the latency and the
+ * failures on their way from the head. */
 static double price(NsFlows *flows, uint32_t node, uint32_t source, double limit)
 {
     const uint32_t *tree = ns_flows_tree(flows, source);
@@ -173,14 +174,15 @@ static double price(NsFlows *flows, uint32_t node, uint32_t source, double limit
     for (uint32_t v = node; v != source; flows->steps += 2) {
         const NsArcLoad *arc = &flows->arcs[tree[v]];
         added += ns_strain((arc->seconds + arc->flow) * unit) - ns_strain(arc->seconds * unit);
-        if (added > limit)
+        if (added * NS_STRAIN_POWER > limit)
             return INFINITY;
         feed.latency += arc->latency;
         feed.availability *= arc->availability;
         v = arc->start;
     }
-    return added * ns_strain((1 + feed.latency * unit) / feed.availability) +
-           ns_strain(feed.latency * unit / feed.availability);
+    double own = (1 + flows->members[node]) *
+                 ns_strain((1 + feed.latency * unit) * flows->availability / feed.availability);
+    return added * (NS_STRAIN_POWER + own) + ns_strain(feed.latency * unit / feed.availability);
 }
 
 double ns_flows_relief(NsFlows *flows, uint32_t node, uint32_t source)
@@ -243,13 +245,14 @@ NsScore ns_flows_score(NsFlows *flows)
     flows->feeds[head] = (NsFeed){ .availability = 1 };
     flows->fed[head] = ++flows->round;
     NsScore score = { .last = NS_NO_VERTEX };
-    double unit = 1 / flows->scale, logs = 0;
+    double unit = 1 / flows->scale, logs = 0, availability = 0;
     for (guint i = 0; i < flows->nodes->len; i++) {
         uint32_t node = ns_index_at(flows->nodes, i);
         trace_feed(flows, node);
         double time = feed_time(&flows->feeds[node]);
         score.strain += ns_strain(time * unit) / flows->nodes->len;
         logs += log(time + INSTANT);
+        availability += flows->feeds[node].availability;
         if (time >= score.time) {
             score.time = time;
             score.last = node;
@@ -258,6 +261,7 @@ NsScore ns_flows_score(NsFlows *flows)
     for (uint32_t arc = 0; arc < arcs; arc++)
         score.strain += ns_strain(flows->arcs[arc].seconds * unit);
     score.strain = sqrt(sqrt(sqrt(score.strain))) * flows->scale;
+    flows->availability = availability / MAX(flows->nodes->len, 1);
     score.typical = flows->nodes->len ? exp(logs / flows->nodes->len) : 0;
     flows->steps += arcs + 8 * flows->nodes->len + 10;
     return score;

@@ -50,7 +50,8 @@ typedef struct {
     uint32_t *members; /* how many fetch from each vertex */
     GArray *moves;     /* NsMove: what to undo. A source of NS_NO_VERTEX stands for a change of role. */
 
-    NsFeed *feeds; /* as of the last ns_flows_score */
+    NsFeed *feeds;       /* as of the last ns_flows_score */
+    double availability; /* their mean */
     uint32_t *fed, round;
     double scale; /* seconds: about the plan's time */
     int64_t steps;
@@ -87,6 +88,8 @@ NsScore ns_flows_score(NsFlows *flows);
 NsPlacement *ns_flows_placement(NsFlows *flows);
 
 /* High enough that the busiest arcs decide, and low enough that the next ones count. */
+#define NS_STRAIN_POWER 8
+
 static inline double ns_strain(double ratio)
 {
     double square = ratio * ratio, fourth = square * square;
