@@ -79,9 +79,21 @@ static json_object *place_on_paper(const char *path, GError **error)
     return check_reach(path, topology, &view, query.servers, error) ? ns_place_describe(&view) : NULL;
 }
 
+static json_object *place_live(NsClient *client, GError **error)
+{
+    if (servers || bytes || own || head) {
+        ns_fail(error, NS_ERROR_USAGE,
+                "--servers, --bytes, --own and --head are for a network in a FILE; without one, the pool's "
+                "own servers are shown");
+        return NULL;
+    }
+    return ns_client_query(client, "place", NULL, svg != NULL, error);
+}
+
 static bool run(const NsCall *call, GError **error)
 {
-    g_autoptr(json_object) answer = place_on_paper(call->arguments[0], error);
+    g_autoptr(json_object) answer =
+        call->arguments[0] ? place_on_paper(call->arguments[0], error) : place_live(call->client, error);
     if (!answer || (svg && !ns_draw_place(answer, svg, error)))
         return false;
     json_object_object_del(answer, "drawing");
@@ -93,7 +105,8 @@ static bool run(const NsCall *call, GError **error)
 const NsCommand ns_command_place = {
     .name = "place",
     .summary = NS_PLACE_SUMMARY,
-    .examples = "  nsctl place --head office --bytes 20G --svg plan.svg network.csv\n"
+    .examples = "  nsctl place\n"
+                "  nsctl place --head office --bytes 20G --svg plan.svg network.csv\n"
                 "  nsctl place --servers 3 --bytes 0 --json Geant2012.graphml\n",
     .takes = NS_TAKES_FILE,
     .options = { options },

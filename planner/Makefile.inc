@@ -54,5 +54,6 @@ libplanner_a_SOURCES = \
 	planner/heuristics/replay.c planner/heuristics/replay.h \
 	planner/heuristics/search.c \
 	planner/nearness/atlas.c planner/nearness/atlas.h \
+	planner/nearness/picture.c planner/nearness/picture.h \
 	planner/nearness/region.c planner/nearness/region.h \
 	planner/nearness/roster.c planner/nearness/roster.h

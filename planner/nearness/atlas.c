@@ -437,3 +437,11 @@ const NsSite *ns_atlas_site_of(const NsAtlas *atlas, NsNodeId node)
 {
     return node <= atlas->nodes->len && node_at(atlas, node)->up ? node_at(atlas, node)->site : NULL;
 }
+
+char *ns_site_name(const NsSite *site)
+{
+    if (site->id <= NS_SITE_MAPPED)
+        return g_strdup(site->id == NS_SITE_HOME ? "Near the head" : "In the topology");
+    return site->label ? g_strdup_printf("Site %s", site->label)
+                       : g_strdup_printf("Site #%u", site->id - NS_SITE_MAPPED);
+}

@@ -68,3 +68,6 @@ const NsSite *ns_atlas_site(const NsAtlas *atlas, uint32_t id);
 
 /* NULL if the node is down, or has none yet. */
 const NsSite *ns_atlas_site_of(const NsAtlas *atlas, NsNodeId node);
+
+/* For people. Free it with g_free. */
+char *ns_site_name(const NsSite *site);

@@ -5,13 +5,10 @@
 #define LEAST_AVAILABILITY 0.05
 #define ASSUMED_INSIDE 10 /* times the link's speed, where a label says so and no probe got through */
 
-static const NsPlaceQuery nominal = { { .common = NS_NOMINAL_INPUT, .relay_delay = 0.01 } };
-
 /* The head, the site's link, and a switch for its nodes. Returns the switch. */
 static uint32_t draw_link(NsNetwork *network, const NsSite *site)
 {
-    g_autofree char *name = site->label ? g_strdup_printf("site %s", site->label)
-                                        : g_strdup_printf("site %u", site->id - NS_SITE_MAPPED);
+    g_autofree char *name = ns_site_name(site);
     network->head = ns_network_add_switch(network, "head");
     uint32_t hub = ns_network_add_switch(network, name);
     ns_network_add_link(network,
@@ -96,8 +93,7 @@ void ns_region_free(NsRegion *region)
 
 void ns_region_search(NsRegion *region)
 {
-    NsPlaceQuery query = nominal;
-    query.present = (const uint32_t *)region->present->data;
+    NsPlaceQuery query = { NS_NOMINAL_DEMAND, .present = (const uint32_t *)region->present->data };
     region->plan = ns_place(region->network, &query);
 }
 
@@ -115,43 +111,5 @@ void ns_region_drop(NsRegion *region, uint32_t vertex)
 {
     ns_network_vertex(region->network, vertex)->may_serve = false;
     if (region->plan->source[vertex] != NS_NO_VERTEX)
-        ns_placement_mend(region->plan, region->network, nominal.demand, vertex);
-}
-
-static uint32_t index_in_whole(const NsNetwork *part, uint32_t vertex, uint32_t first, uint32_t head)
-{
-    if (vertex == NS_NO_VERTEX)
-        return vertex;
-    return vertex == part->head ? head : first + vertex - (vertex > part->head);
-}
-
-void ns_region_join(const NsRegion *region, NsNetwork *whole, NsPlacement *plan)
-{
-    const NsNetwork *part = region->network;
-    uint32_t first = whole->vertices->len;
-    plan->source = g_renew(uint32_t, plan->source, first + part->vertices->len);
-    plan->seconds = g_renew(double, plan->seconds, first + part->vertices->len);
-    for (uint32_t i = 0; i < part->vertices->len; i++) {
-        if (i == part->head)
-            continue;
-        NsVertex vertex = *ns_network_vertex(part, i);
-        uint32_t index = ns_network_add_switch(whole, vertex.name);
-        vertex.name = ns_network_vertex(whole, index)->name;
-        *ns_network_vertex(whole, index) = vertex;
-        plan->source[index] = index_in_whole(part, region->plan->source[i], first, whole->head);
-        plan->seconds[index] = region->plan->seconds[i];
-    }
-    for (uint32_t i = 0; i < part->links->len; i++) {
-        NsNetworkLink link = *ns_network_link(part, i);
-        link.from = index_in_whole(part, link.from, first, whole->head);
-        link.to = index_in_whole(part, link.to, first, whole->head);
-        ns_network_add_link(whole, link);
-    }
-    for (guint i = 0; i < region->plan->servers->len; i++) {
-        uint32_t server =
-            index_in_whole(part, g_array_index(region->plan->servers, uint32_t, i), first, whole->head);
-        g_array_append_val(plan->servers, server);
-    }
-    plan->worst = fmax(plan->worst, region->plan->worst);
-    plan->time = fmax(plan->time, region->plan->time);
+        ns_placement_mend(region->plan, region->network, NS_NOMINAL_DEMAND, vertex);
 }

@@ -7,6 +7,7 @@
 
 /* Bytes. Plans are made for this input, so that they do not change with each job. */
 #define NS_NOMINAL_INPUT (1U << 30)
+#define NS_NOMINAL_DEMAND ((NsDemand){ NS_NOMINAL_INPUT, 0, NS_RELAY_DELAY })
 
 /* A member of the site. */
 typedef struct {
@@ -41,6 +42,3 @@ NsNodeId ns_region_source(const NsRegion *region, uint32_t vertex);
 
 /* Takes the node out of the plan, and gives its group another server if it had one. */
 void ns_region_drop(NsRegion *region, uint32_t vertex);
-
-/* Adds the region to a network with a head and to a plan for it, both of which grow. */
-void ns_region_join(const NsRegion *region, NsNetwork *whole, NsPlacement *plan);

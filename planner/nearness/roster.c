@@ -359,38 +359,21 @@ bool ns_roster_is_at_rest(const NsRoster *roster)
            !roster->searching;
 }
 
-/* Adds a site that has no plan: all its nodes fetch from the head. Returns their time. */
-static double join_unplanned(const NsRoster *roster, const NsSite *site, NsNetwork *whole, NsPlacement *plan)
-{
-    NsRegion *region = draw(roster, 0, site, false);
-    region->plan = ns_place_at(region->network, (NsDemand){ .common = NS_NOMINAL_INPUT }, NULL, 0);
-    ns_region_join(region, whole, plan);
-    double time = region->plan->time;
-    ns_region_free(region);
-    return time;
-}
-
-NsNetwork *ns_roster_picture(const NsRoster *roster, NsPlacement **plan)
+NsPicture ns_roster_picture(const NsRoster *roster)
 {
     const NsNetwork *topology = roster->topology;
-    NsNetwork *whole = ns_network_new();
-    whole->head =
-        ns_network_add_switch(whole, topology ? ns_network_vertex(topology, topology->head)->name : "head");
-    *plan = ns_place_at(whole, (NsDemand){ 0 }, NULL, 0);
-    NsGain alone = { 0 };
+    NsPicture picture =
+        ns_picture_start(topology ? ns_network_vertex(topology, topology->head)->name : "head");
     for (uint32_t id = 0; id < ns_atlas_count_sites(roster->atlas); id++) {
         const NsSite *site = ns_atlas_site(roster->atlas, id);
-        const NsRegion *region = may_need_servers(site) ? area_of(roster, site)->region : NULL;
-        if (region) {
-            ns_region_join(region, whole, *plan);
-            if (region->plan->gains->len)
-                alone.seconds = fmax(alone.seconds, g_array_index(region->plan->gains, NsGain, 0).seconds);
+        if (may_need_servers(site) && area_of(roster, site)->region) {
+            ns_picture_add(&picture, site, area_of(roster, site)->region);
         } else if (site->members->len) {
-            alone.seconds = fmax(alone.seconds, join_unplanned(roster, site, whole, *plan));
+            NsRegion *region = draw(roster, 0, site, false);
+            region->plan = ns_place_at(region->network, NS_NOMINAL_DEMAND, NULL, 0);
+            ns_picture_add(&picture, site, region);
+            ns_region_free(region);
         }
     }
-    NsGain gains[] = { alone, { (*plan)->servers->len, (*plan)->time } };
-    g_array_set_size((*plan)->gains, 0);
-    g_array_append_vals((*plan)->gains, gains, gains[1].servers ? 2 : 1);
-    return whole;
+    return picture;
 }

@@ -4,7 +4,7 @@
  * this does no I/O and reads no clock: its driver makes the probes and runs the searches that it asks for. */
 #pragma once
 
-#include "planner/nearness/region.h"
+#include "planner/nearness/picture.h"
 
 #define NS_SHUNNED 60       /* seconds for which a server that has failed is not chosen again */
 #define NS_UNREACHABLE 3600 /* and a node that its group could not reach */
@@ -54,5 +54,5 @@ bool ns_roster_is_decided(const NsRoster *roster, NsNodeId node);
 /* Whether no probe and no search is due or under way. */
 bool ns_roster_is_at_rest(const NsRoster *roster);
 
-/* The whole pool as one network, and the plan that is in force. The caller frees both. */
-NsNetwork *ns_roster_picture(const NsRoster *roster, NsPlacement **plan);
+/* The whole pool, with the plans that are in force. */
+NsPicture ns_roster_picture(const NsRoster *roster);

@@ -6,6 +6,7 @@ EXTRA_DIST += \
 	tests/system/harness/__init__.py \
 	tests/system/harness/case.py \
 	tests/system/harness/link.py \
+	tests/system/harness/peer.py \
 	tests/system/harness/pool.py \
 	tests/system/harness/processes.py \
 	tests/system/harness/sandbox.py \
@@ -36,6 +37,7 @@ EXTRA_DIST += \
 	tests/system/test_sandbox_outputs.py \
 	tests/system/test_sandbox_recovery.py \
 	tests/system/test_sandbox_transfers.py \
+	tests/system/test_servers.py \
 	tests/system/test_sim.py \
 	tests/system/test_sizing.py \
 	tests/system/test_survival.py \

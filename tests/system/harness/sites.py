@@ -5,15 +5,19 @@
 
 No namespace has a way to any other network."""
 
+import ctypes
 import json
-import os
+import socket
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 HEAD = "10.0.0.1"
+CLONE_NEWNET = 0x40000000
 
 
 def can_make_namespaces():
-    script = "ip link add a type veth peer b && ip link add c type bridge && tc qdisc add dev a root tbf rate 1mbit burst 8k limit 8k"
+    script = "ip link add v0 type veth peer v1 && ip link add b0 type bridge"
+    script += " && tc qdisc add dev v0 root tbf rate 1mbit burst 8k limit 8k"
     try:
         return subprocess.run(["unshare", "--net", "sh", "-c", script], capture_output=True).returncode == 0
     except OSError:
@@ -46,13 +50,18 @@ class Namespace:
         return link["stats64"]["tx"]["bytes"], link["stats64"]["rx"]["bytes"]
 
     def listening(self):
-        """The addresses of the TCP sockets that listen, in the kernel's hexadecimal."""
-        tables = [f"/proc/{self.pid}/net/{name}" for name in ("tcp", "tcp6")]
-        rows = []
-        for path in filter(os.path.exists, tables):
-            with open(path) as table:
-                rows += map(str.split, table)
-        return [row[1] for row in rows if row[3] == "0A"]
+        """HOST:PORT of each TCP socket that listens."""
+        return [line.split()[3] for line in self.run("ss", "-Hltn").splitlines()]
+
+    def connect(self, host, port):
+        def from_inside():
+            with open(f"/proc/{self.pid}/ns/net") as namespace:
+                if ctypes.CDLL(None).setns(namespace.fileno(), CLONE_NEWNET):
+                    raise OSError("the namespace cannot be entered")
+            return socket.create_connection((host, port), timeout=10)
+
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(from_inside).result()
 
     def remove(self):
         self._holder.communicate()
