@@ -49,7 +49,7 @@ dist_man_MANS = man/nsctl.1 man/nsagent.8 man/nsplannerd.8
 nobase_dist_doc_DATA = README.md CHANGELOG.md examples/primes.c \
 	docs/architecture.md docs/development.md docs/forecast.md docs/history.md docs/jobs.md \
 	docs/logs.md docs/performance.md docs/plan.md docs/policies.md docs/pools.md docs/reports.md \
-	docs/sandbox.md docs/simulator.md docs/sizing.md
+	docs/sandbox.md docs/servers.md docs/simulator.md docs/sizing.md
 
 noinst_PROGRAMS = bench/spawn examples/primes
 bench_spawn_SOURCES = bench/spawn.c
@@ -57,8 +57,8 @@ examples_primes_SOURCES = examples/primes.c
 
 EXTRA_DIST = \
 	bench/cases/analyze.py bench/cases/dispatch.py bench/cases/large_input.py bench/cases/latency.py \
-	bench/cases/sandbox.py bench/cases/small_inputs.py bench/churn bench/policies bench/run \
-	bench/weibull.R \
+	bench/cases/sandbox.py bench/cases/slow_links.py bench/cases/small_inputs.py bench/churn \
+	bench/policies bench/run bench/weibull.R \
 	scripts/check scripts/check-data scripts/common.sh scripts/lint scripts/packages.txt \
 	scripts/quickstart scripts/setup
 

@@ -40,10 +40,12 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_planner.c \
 	tests/unit/test_policy.c \
 	tests/unit/test_predict.c \
+	tests/unit/test_probe.c \
 	tests/unit/test_publisher.c \
 	tests/unit/test_quantity.c \
 	tests/unit/test_quote.c \
 	tests/unit/test_report.c \
+	tests/unit/test_roster.c \
 	tests/unit/test_schema.c \
 	tests/unit/test_sheet.c \
 	tests/unit/test_shell.c \
