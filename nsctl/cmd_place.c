@@ -108,7 +108,7 @@ const NsCommand ns_command_place = {
     .examples = "  nsctl place\n"
                 "  nsctl place --head office --bytes 20G --svg plan.svg network.csv\n"
                 "  nsctl place --servers 3 --bytes 0 --json Geant2012.graphml\n",
-    .takes = NS_TAKES_FILE,
+    .takes = NS_TAKES_OPTIONAL_FILE,
     .options = { options },
     .run = run,
 };

@@ -15,6 +15,7 @@ typedef struct {
 typedef enum {
     NS_TAKES_NOTHING,
     NS_TAKES_FILE,
+    NS_TAKES_OPTIONAL_FILE,
     NS_TAKES_IMPORT, /* nothing, `import FILE` or `forget NODE...` */
     NS_TAKES_JOB,    /* `last` if none is given */
     NS_TAKES_JOBS,   /* one or more */
