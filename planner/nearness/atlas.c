@@ -2,11 +2,12 @@
 
 #include <math.h>
 
-#define SUBNET 120      /* leading bits that the addresses of one IPv4 /24 share */
-#define CLEARLY_NEAR 10 /* times the speed of a site's link */
-#define MOST_RETURNS 2  /* of a node to the queue */
-#define LINK_PROBES 2   /* of each site that has that many members */
-#define INSIDE_PROBES 3 /* of a site that a label names */
+#define SUBNET 120         /* leading bits that the addresses of one IPv4 /24 share */
+#define CLEARLY_NEAR 10    /* times the speed of a site's link */
+#define TRIED_BY_ADDRESS 2 /* sites, before the speed from the head helps to choose */
+#define MOST_RETURNS 2     /* of a node to the queue */
+#define LINK_PROBES 2      /* of each site that has that many members */
+#define INSIDE_PROBES 3    /* of a site that a label names */
 
 typedef struct {
     NsNodeId id;
@@ -195,28 +196,46 @@ static bool was_tried(const Inquiry *inquiry, const NsSite *site)
     return false;
 }
 
+/* Nodes behind one link get about the same from the head. */
+static bool is_plausible(const Node *node, const NsSite *site)
+{
+    double ratio = node->from_head.bandwidth / site->link.bandwidth;
+    return ratio == 0 || (ratio < NS_NEAR && ratio > 1.0 / NS_NEAR);
+}
+
+/* Once the most similar address has misled, a site that others have joined goes before a lone node. */
+static unsigned promise_of(const Inquiry *inquiry, const NsSite *site, const Node *partner)
+{
+    unsigned bits = likeness(inquiry->node, partner);
+    bool established = inquiry->tries > 0 && site->members->len > 1;
+    return bits >= SUBNET && established ? bits + 2 * SUBNET : bits;
+}
+
 /* The site to compare the node with next; NULL to turn to the head. */
 static NsSite *choose_site(const NsAtlas *atlas, const Inquiry *inquiry)
 {
     Node *node = inquiry->node;
+    bool measured = node->from_head.bandwidth > 0;
+    if (inquiry->tries == (measured ? NS_MOST_SITES_TRIED : TRIED_BY_ADDRESS))
+        return NULL;
     NsSite *best = NULL;
     unsigned most = 0;
-    for (uint32_t id = NS_SITE_MAPPED + 1; id < atlas->sites->len && inquiry->tries < NS_MOST_SITES_TRIED;
-         id++) {
+    for (uint32_t id = NS_SITE_MAPPED + 1; id < atlas->sites->len; id++) {
         NsSite *site = site_at(atlas, id);
-        if (!site->members->len || was_tried(inquiry, site))
+        if (!site->members->len || was_tried(inquiry, site) || !is_plausible(node, site))
             continue;
         const Node *partner = partner_in(atlas, site);
-        node->blind |= !may_call(partner, node) && !may_call(node, partner);
-        if ((may_call(partner, node) || may_call(node, partner)) && likeness(node, partner) >= most) {
+        if (!may_call(partner, node) && !may_call(node, partner)) {
+            node->blind = true;
+        } else if (promise_of(inquiry, site, partner) >= most) {
             best = site;
-            most = likeness(node, partner);
+            most = promise_of(inquiry, site, partner);
         }
     }
     /* A head may have an address in the subnet of each site, so its own counts for less. */
     unsigned home = MAX(ns_ip_common_bits(&node->where.seen, &atlas->home),
                         MIN(ns_ip_common_bits(&node->where.seen, &node->where.head), SUBNET - 1));
-    return node->from_head.bandwidth > 0 || most > home ? best : NULL;
+    return measured || most > home ? best : NULL;
 }
 
 static NsSite *site_labelled(const NsAtlas *atlas, const char *label)

@@ -10,7 +10,7 @@
 
 #define NS_FAST_LINK 80e6 /* bytes a second: a node that gets this from the head is at home */
 #define NS_NEAR 3         /* times the speed of a site's link, between two of its nodes */
-#define NS_MOST_SITES_TRIED 4
+#define NS_MOST_SITES_TRIED 6
 
 typedef struct {
     NsIp own, seen;    /* its address, as it and as the head see it */

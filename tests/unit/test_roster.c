@@ -139,7 +139,7 @@ TEST(random_pools_cross_each_link_once_whatever_the_addresses_and_the_order)
         begin(NULL);
         world.noise = 0.3;
         bool flat = test_below(2), labelled = test_below(3) == 0;
-        unsigned sites = 1 + test_below(flat ? NS_MOST_SITES_TRIED : 8);
+        unsigned sites = 1 + test_below(flat ? 4 : 8);
         for (unsigned site = 1; site <= sites; site++)
             world.links[site] = 1e6 * (1 + test_below(12));
         for (unsigned i = 0; i < 8 * sites; i++) {
