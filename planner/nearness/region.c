@@ -2,8 +2,9 @@
 
 #include <math.h>
 
-#define LEAST_AVAILABILITY 0.05
-#define ASSUMED_INSIDE 10 /* times the link's speed, where a label says so and no probe got through */
+#define LEAST_AVAILABILITY 0.5
+#define HAZARD_WEIGHT 0.15 /* it takes about five times the hazard to move a server */
+#define ASSUMED_INSIDE 10  /* times the link's speed, where a label says so and no probe got through */
 
 /* The head, the site's link, and a switch for its nodes. Returns the switch. */
 static uint32_t draw_link(NsNetwork *network, const NsSite *site)
@@ -36,6 +37,25 @@ static NsNetwork *copy_empty(const NsNetwork *topology)
     return network;
 }
 
+static double least_hazard(const GArray *residents)
+{
+    double least = INFINITY;
+    for (guint i = 0; i < residents->len; i++)
+        if (g_array_index(residents, NsResident, i).may_serve)
+            least = fmin(least, g_array_index(residents, NsResident, i).hazard);
+    return least;
+}
+
+/* A group goes on from its bytes when its server fails, so even the most unreliable site is better off with
+ * one. A hazard only ranks a node against the best, and only if it would tell within `exposure` seconds. */
+static double availability_of(double hazard, double least, double exposure)
+{
+    if (!(hazard > least))
+        return 1;
+    return fmax(fmax(exp((least - hazard) * exposure), pow(least / hazard, HAZARD_WEIGHT)),
+                LEAST_AVAILABILITY);
+}
+
 static void note_present(NsRegion *region, const GArray *residents, GHashTable *vertices)
 {
     while (region->present->len < region->network->vertices->len)
@@ -62,6 +82,7 @@ NsRegion *ns_region_draw(const NsSite *site, const NsNetwork *topology, const GA
     NsNetwork *network = region->network;
     uint32_t hub = mapped ? NS_NO_VERTEX : draw_link(network, site);
     double exposure = NS_NOMINAL_INPUT / (site->link.bandwidth > 0 ? site->link.bandwidth : NS_FAST_LINK);
+    double least = least_hazard(residents);
     g_autoptr(GHashTable) vertices = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < residents->len; i++) {
         const NsResident *resident = &g_array_index(residents, NsResident, i);
@@ -72,7 +93,7 @@ NsRegion *ns_region_draw(const NsSite *site, const NsNetwork *topology, const GA
         NsVertex *vertex = ns_network_vertex(network, index);
         vertex->works = true;
         vertex->may_serve = resident->may_serve && (!itself || stated->may_serve);
-        vertex->availability *= fmax(exp(-fmax(resident->hazard, 0) * exposure), LEAST_AVAILABILITY);
+        vertex->availability *= availability_of(resident->hazard, least, exposure);
         g_array_set_size(region->nodes, network->vertices->len);
         g_array_index(region->nodes, NsNodeId, index) = resident->node;
         g_hash_table_insert(vertices, GUINT_TO_POINTER(resident->node), GUINT_TO_POINTER(index));

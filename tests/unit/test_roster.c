@@ -304,6 +304,20 @@ TEST(only_a_large_change_in_the_estimates_moves_a_server)
 }
 END_TEST
 
+TEST(a_site_whose_nodes_all_fail_often_has_a_server_too)
+{
+    begin(NULL);
+    for (int i = 1; i <= 2; i++) {
+        Machine machine = machine_at(1);
+        machine.hazard = 1.0 / (i * i * i);
+        join(machine);
+    }
+    settle();
+    ck_assert_uint_eq(gateway_of(1), 2);
+    end();
+}
+END_TEST
+
 TEST(a_group_can_depose_any_number_of_servers_and_one_node_only_two)
 {
     begin(NULL);
