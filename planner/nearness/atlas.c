@@ -16,7 +16,7 @@ typedef struct {
     NsSite *site; /* or NULL */
     NsPath from_head;
     bool answers; /* another node has reached it */
-    bool blind;   /* it could not be compared with a site */
+    bool blind;   /* it could not be compared with another */
     unsigned returns;
 } Node;
 
@@ -224,9 +224,9 @@ static NsSite *choose_site(const NsAtlas *atlas, const Inquiry *inquiry)
         NsSite *site = site_at(atlas, id);
         if (!site->members->len || was_tried(inquiry, site) || !is_plausible(node, site))
             continue;
-        const Node *partner = partner_in(atlas, site);
+        Node *partner = partner_in(atlas, site);
         if (!may_call(partner, node) && !may_call(node, partner)) {
-            node->blind = true;
+            node->blind = partner->blind = true;
         } else if (promise_of(inquiry, site, partner) >= most) {
             best = site;
             most = promise_of(inquiry, site, partner);
@@ -341,7 +341,8 @@ static bool judge(NsAtlas *atlas)
         conclude(atlas, inquiry->site);
         return false;
     }
-    inquiry->node->blind |= inside == 0;
+    if (inside == 0)
+        inquiry->node->blind = inquiry->partner->blind = true;
     inquiry->inside = (NsPath){ 0 };
     if (ratio >= NS_NEAR / 2.0 && !inquiry->repeated)
         inquiry->repeated = true;
