@@ -46,6 +46,7 @@ libplanner_a_SOURCES = \
 	planner/heuristics/bag.c \
 	planner/heuristics/balance.c planner/heuristics/balance.h \
 	planner/heuristics/batch.c \
+	planner/heuristics/calendar.c planner/heuristics/calendar.h \
 	planner/heuristics/hosts.c \
 	planner/heuristics/list.c \
 	planner/heuristics/listing.c planner/heuristics/listing.h \

@@ -37,8 +37,13 @@ void replay_reset(Replay *replay)
     const Model *model = replay->model;
     for (uint32_t lane = 0; lane < model->lane_count; lane++)
         replay->tracks[lane] = (Track){ model->lanes[lane].free, 0, NONE };
-    for (uint32_t host = 0; host <= model->host_count; host++)
-        replay->links[host] = (Link){ model->hosts[host].receiving, model->hosts[host].sending, NONE, NONE };
+    for (uint32_t host = 0; host <= model->host_count; host++) {
+        Link *link = &replay->links[host];
+        *link = (Link){ link->out, model->hosts[host].receiving, NONE };
+        link->out.count = 0;
+        if (model->hosts[host].sending > 0)
+            calendar_book(&link->out, replay->planning, 0, model->hosts[host].sending, NONE);
+    }
     for (uint32_t i = 0; i < replay->shared_count; i++)
         for (Copies *copies = replay->shared[i]; copies->count;)
             copies->arrivals[copies->hosts[--copies->count]] = INFINITY;
@@ -81,19 +86,35 @@ static double held_from(const Replay *replay, uint32_t index, uint32_t host)
     return replay->copies[index] ? replay->copies[index]->arrivals[host] : INFINITY;
 }
 
-static uint32_t source_of(const Replay *replay, uint32_t index)
+static Moment first_gap(const Replay *replay, uint32_t host, Moment moment)
+{
+    const Booking *booking = calendar_at(&replay->links[host].out, moment.time);
+    if (booking)
+        delay(&moment, booking->until, booking->task);
+    return moment;
+}
+
+/* The place that could start to send the file first, and delays the moment until then. With `wait`, that may
+ * be a host to which it is still on its way. */
+static uint32_t source_of(const Replay *replay, uint32_t index, bool wait, Moment *moment)
 {
     const Model *model = replay->model;
-    if (model->via_head)
-        return model->host_count;
-    uint32_t best = origin_of(replay, &model->files[index]);
-    const Copies *copies = replay->copies[index];
-    for (uint32_t i = 0; copies && i < MIN(copies->count, SOURCES_LOOKED_AT); i++) {
-        uint32_t host = copies->hosts[i];
-        if (MAX(copies->arrivals[host], replay->links[host].out) < replay->links[best].out &&
-            copies->arrivals[host] <= replay->fetching)
-            best = host;
+    const Copies *copies = model->via_head ? NULL : replay->copies[index];
+    uint32_t best = model->via_head ? model->host_count : origin_of(replay, &model->files[index]);
+    Moment soonest = first_gap(replay, best, *moment);
+    for (uint32_t i = 0; copies && i < MIN(copies->count, SOURCES_LOOKED_AT) && soonest.time > moment->time;
+         i++) {
+        uint32_t host = copies->hosts[copies->count - 1 - i];
+        if (copies->arrivals[host] > (wait ? soonest.time : moment->time))
+            continue;
+        Moment there = *moment;
+        delay(&there, copies->arrivals[host], replay->links[host].last_in);
+        there = first_gap(replay, host, there);
+        best = there.time < soonest.time ? host : best;
+        soonest = there.time < soonest.time ? there : soonest;
+        replay->planning->work++;
     }
+    *moment = soonest;
     return best;
 }
 
@@ -123,38 +144,36 @@ static Needs needs_of(const Replay *replay, uint32_t task, uint32_t host)
     return needs;
 }
 
-/* Takes the links for the task's inputs, and delays its start until they have come. */
-static void fetch_inputs(Replay *replay, uint32_t task, uint32_t host, Moment *start)
+/* Takes the links for the task's inputs from that moment on, and returns when they have come. */
+static Moment fetch_inputs(Replay *replay, uint32_t task, uint32_t host, Moment fetch)
 {
     const Model *model = replay->model;
     Link *link = &replay->links[host];
-    Moment arrival = { replay->fetching, start->cause };
-    link->in = MAX(link->in, replay->fetching);
+    Moment arrival = fetch;
+    link->in = MAX(link->in, fetch.time);
     FOR_EACH_INPUT (input, model, task) {
         if (held_from(replay, input->file, host) < INFINITY)
             continue;
         double size = model->files[input->file].size;
-        uint32_t source = source_of(replay, input->file);
-        Link *from = &replay->links[source];
-        uint32_t cause =
-            from->out > replay->fetching && from->last_out != task ? from->last_out : start->cause;
-        from->out = MAX(from->out, replay->fetching) + size * model->hosts[source].slowness;
-        from->last_out = task;
+        Moment start = fetch;
+        uint32_t source = source_of(replay, input->file, false, &start);
+        double sent = calendar_book(&replay->links[source].out, replay->planning, start.time,
+                                    size * model->hosts[source].slowness, task);
         link->in += size * model->hosts[host].slowness;
-        delay(&arrival, from->out, cause);
-        delay(&arrival, link->in, start->cause);
+        delay(&arrival, sent, start.cause == task ? fetch.cause : start.cause);
+        delay(&arrival, link->in, fetch.cause);
         Copies *copies = replay->copies[input->file];
         if (copies) {
             copies->hosts[copies->count++] = host;
-            copies->arrivals[host] = MAX(from->out, link->in);
+            copies->arrivals[host] = MAX(sent, link->in) + 4 * model->hosts[host].latency;
         }
     }
     link->last_in = task;
-    *start = (Moment){ arrival.time + 2 * model->hosts[host].latency, arrival.cause };
+    return (Moment){ arrival.time + 2 * model->hosts[host].latency, arrival.cause };
 }
 
 /* When the task is handed to its node: soon enough to hide its transfers, once the links are free. */
-static Moment time_fetch(Replay *replay, const Needs *needs, uint32_t lane, double time, bool *paced)
+static Moment time_fetch(const Replay *replay, const Needs *needs, uint32_t lane, double time, bool *paced)
 {
     const Model *model = replay->model;
     const Track *track = &replay->tracks[lane];
@@ -164,10 +183,9 @@ static Moment time_fetch(Replay *replay, const Needs *needs, uint32_t lane, doub
     delay(&fetch, MAX(track->open, track->free - LEAD * transfer), track->last);
     if (needs->heavy == NONE)
         return fetch;
-    double unhindered = replay->fetching = fetch.time;
-    const Link *from = &replay->links[source_of(replay, needs->heavy)];
+    double unhindered = fetch.time;
     delay(&fetch, replay->links[host].in, replay->links[host].last_in);
-    delay(&fetch, from->out, from->last_out);
+    source_of(replay, needs->heavy, true, &fetch);
     *paced = fetch.time > unhindered + SLIGHT * time;
     return fetch;
 }
@@ -182,9 +200,9 @@ void replay_play(Replay *replay, uint32_t task, uint32_t lane)
     double time = replay_time(model, task, host);
     *placed = (Placement){ lane };
     Moment start = time_fetch(replay, &needs, lane, time, &placed->paced);
-    placed->fetch = replay->fetching = start.time;
+    placed->fetch = start.time;
     if (needs.heavy != NONE)
-        fetch_inputs(replay, task, host, &start);
+        start = fetch_inputs(replay, task, host, start);
     start.time = MAX(start.time + model->commit + 2 * model->hosts[host].latency, needs.there);
     delay(&start, track->free, track->last);
     placed->start = start.time;

@@ -3,7 +3,7 @@
  * adds the restarts that failures are expected to cause. */
 #pragma once
 
-#include "planner/heuristics/planning.h"
+#include "planner/heuristics/calendar.h"
 
 typedef struct {
     double free;
@@ -12,8 +12,9 @@ typedef struct {
 } Track;
 
 typedef struct {
-    double in, out;             /* when each way is free */
-    uint32_t last_in, last_out; /* the task that it carried for last */
+    Calendar out;
+    double in;        /* from when it is free that way */
+    uint32_t last_in; /* the task that it fetched for last */
 } Link;
 
 typedef struct {
@@ -33,7 +34,7 @@ typedef struct {
     Copies **copies;   /* by file, where several tasks read it; or NULL */
     Copies **shared;   /* those */
     uint32_t shared_count;
-    double fetching;           /* when the task that is being played is handed out */
+
     double makespan, finishes; /* the second is their sum */
     uint32_t last;             /* the task that ends it */
 } Replay;
