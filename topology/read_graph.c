@@ -144,8 +144,9 @@ static bool read_edge(Reader *reader, GError **error)
                          &link.availability, error))
         return ns_topology_add_link(reader->topology, link, error);
     const NsNetwork *network = reader->topology->network;
-    g_prefix_error(error, "the link between %s and %s: ", ns_network_vertex(network, link.from)->name,
-                   ns_network_vertex(network, link.to)->name);
+    g_prefix_error(error,
+                   "the link between %s and %s: ", ns_network_vertex(network, MIN(link.from, link.to))->name,
+                   ns_network_vertex(network, MAX(link.from, link.to))->name);
     return false;
 }
 

@@ -29,6 +29,7 @@ EXTRA_DIST += \
 	tests/system/test_node_loss.py \
 	tests/system/test_output.py \
 	tests/system/test_own_pool.py \
+	tests/system/test_place.py \
 	tests/system/test_plan.py \
 	tests/system/test_policies.py \
 	tests/system/test_povray.py \
