@@ -199,31 +199,39 @@ static void rank_candidates(Search *search)
     flows->steps += 30 * flows->nodes->len;
 }
 
-/* Tries candidates until `limit`, but at least one, and appoints the best. False if there is none. */
+static NsScore try_server(Search *search, uint32_t node)
+{
+    open_server(search, node);
+    NsScore score = ns_flows_score(search->flows);
+    if (search->served[node]) {
+        score.strain *= 1 - PRESENT_BONUS;
+        score.typical *= 1 - PRESENT_BONUS;
+    }
+    return score;
+}
+
+/* Tries candidates until `limit`, and appoints the best. If none has helped by then, it looks further down
+ * the list in growing strides, as neighbours in it tend to be alike. False if there is no candidate. */
 static bool add_server(Search *search, int64_t limit, Order *precedes)
 {
     NsFlows *flows = search->flows;
+    NsScore start = ns_flows_score(flows), least = start;
     rank_candidates(search);
     guint before = flows->moves->len;
     uint32_t best = NS_NO_VERTEX;
-    NsScore least = { 0 };
-    for (guint i = 0; i < search->candidates->len; i++) {
+    for (guint i = 0; i < search->candidates->len; i += flows->steps < limit ? 1 : i + 1) {
         uint32_t node = g_array_index(search->candidates, Candidate, i).node;
-        open_server(search, node);
-        NsScore score = ns_flows_score(flows);
-        if (search->served[node]) {
-            score.strain *= 1 - PRESENT_BONUS;
-            score.typical *= 1 - PRESENT_BONUS;
-        }
+        NsScore score = try_server(search, node);
         if (i == 0 || precedes(score, least)) {
             least = score;
             best = node;
         }
-        if (flows->steps >= limit && best == node)
+        bool done = flows->steps >= limit && (precedes(least, start) || !has_steps(search));
+        if (done && best == node)
             return true;
         ns_flows_undo(flows, before);
         ns_flows_score(flows);
-        if (flows->steps >= limit)
+        if (done)
             break;
     }
     if (best != NS_NO_VERTEX)
@@ -308,20 +316,37 @@ static void fill_up(Search *search, uint32_t servers)
             ns_flows_switch_role(flows, ns_index_at(flows->nodes, i));
 }
 
-/* Tries every other source for the last node and for the servers above it. */
+static bool try_other_sources(Search *search, uint32_t node, NsScore *score)
+{
+    NsFlows *flows = search->flows;
+    uint32_t count = flows->servers->len + 1, first = ns_draw_below(search->random, count);
+    for (uint32_t i = 0; i < count && has_steps(search); i++) {
+        uint32_t place = (first + i) % count;
+        uint32_t source = place == 0 ? flows->network->head : ns_index_at(flows->servers, place - 1);
+        if (source == flows->source[node] || ns_flows_passes(flows, source, node))
+            continue;
+        guint before = flows->moves->len;
+        ns_flows_move(flows, node, source);
+        if (keep_if_better(flows, before, score))
+            return true;
+    }
+    return false;
+}
+
+/* Looks for another source for the last node or a server above it: first for the one that crosses their
+ * busiest arc. */
 static bool hasten_last(Search *search, NsScore *score)
 {
     NsFlows *flows = search->flows;
-    for (uint32_t node = score->last; node != flows->network->head; node = flows->source[node])
-        for (guint i = 0; i <= flows->servers->len && has_steps(search); i++) {
-            uint32_t source = i == 0 ? flows->network->head : ns_index_at(flows->servers, i - 1);
-            if (source == flows->source[node] || ns_flows_passes(flows, source, node))
-                continue;
-            guint before = flows->moves->len;
-            ns_flows_move(flows, node, source);
-            if (keep_if_better(flows, before, score))
-                return true;
-        }
+    uint32_t head = flows->network->head, crossing = score->last;
+    while (flows->source[crossing] != head &&
+           flows->feeds[flows->source[crossing]].busiest == flows->feeds[crossing].busiest)
+        crossing = flows->source[crossing];
+    if (try_other_sources(search, crossing, score))
+        return true;
+    for (uint32_t node = score->last; node != head; node = flows->source[node])
+        if (node != crossing && try_other_sources(search, node, score))
+            return true;
     return false;
 }
 
@@ -345,7 +370,6 @@ static bool swap_servers(Search *search, NsScore *score)
             continue;
         guint before = flows->moves->len;
         close_server(flows, server);
-        ns_flows_score(flows);
         add_server(search, flows->steps + share, is_better);
         settle_all(search, flows->steps + share);
         improved |= keep_if_better(flows, before, score);

@@ -85,7 +85,7 @@ void ns_router_free(NsRouter *router)
 
 int64_t ns_router_effort(const NsRouter *router)
 {
-    return 30 * (int64_t)router->network->vertices->len + 3 * (int64_t)router->network->links->len;
+    return 40 * (int64_t)router->network->vertices->len + 8 * (int64_t)router->network->links->len;
 }
 
 static inline bool precedes(const Label *left, const Label *right)
