@@ -4,8 +4,12 @@
 
 #define LOOKED_AT 64 /* attempts, and idle nodes, in one turn */
 
+/* A published policy has chosen the node, and would give the subtask straight back to it. */
 void recall_note(Attempt *attempt)
 {
+    const Step *step = attempt->step;
+    if (step->heuristic || (step->policy && ns_step_is_sized(step->spec)))
+        return;
     attempt->in_recallable.data = attempt;
     g_queue_push_tail_link(&attempt->step->planner->recallable, &attempt->in_recallable);
 }
