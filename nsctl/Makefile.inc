@@ -50,5 +50,16 @@ libnsctl_a_SOURCES = \
 	nsctl/show_place.c nsctl/show_place.h \
 	nsctl/show_plan.c nsctl/show_plan.h \
 	nsctl/snapshot.c nsctl/snapshot.h \
-	nsctl/study.c nsctl/study.h \
-	nsctl/temporary.c nsctl/temporary.h
+	nsctl/temporary.c nsctl/temporary.h \
+	nsctl/dag/dag.c nsctl/dag/dag.h \
+	nsctl/dag/dax.c \
+	nsctl/dag/dot.c \
+	nsctl/dag/format.h \
+	nsctl/dag/own.c \
+	nsctl/dag/wfformat.c \
+	nsctl/study/job.c \
+	nsctl/study/outages.c \
+	nsctl/study/pool.c \
+	nsctl/study/state.h \
+	nsctl/study/study.c nsctl/study/study.h \
+	nsctl/study/topology.c

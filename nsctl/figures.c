@@ -63,7 +63,10 @@ static bool seek_header(NsCsv *rows)
 {
     Reader *reader = rows->owner;
     size_t unused;
-    bool found = !reader->columns && reader->above->len >= MIN(rows->filled, 2) && has_number(rows);
+    size_t width = reader->above->len;
+    /* A title is narrower than the header, so a row as wide as the one above it is data, however bad. */
+    bool found = !reader->columns && ((width >= MIN(rows->filled, 2) && has_number(rows)) ||
+                                      (width > 1 && width == rows->filled));
     if (!found) {
         ns_csv_copy(rows, reader->above);
         reader->above_line = rows->row_line;

@@ -3,13 +3,28 @@
 
 #include <math.h>
 
-#define FAIR_SAMPLE (256U << 10) /* bytes: an agent measures its bandwidth on no less */
-
-static void fill_slots(SimMachine *machine);
-
-static uint64_t bytes_of(const SimAttempt *attempt, uint64_t each)
+static uint64_t bytes_in(const SimAttempt *attempt)
 {
-    return (attempt->facts.span.end - attempt->facts.span.first) * each;
+    const NsSimJob *job = attempt->machine->sim->work.job;
+    return sim_work_bytes(job->input, job->inputs, attempt->facts.span);
+}
+
+/* A graph's single command keeps its outputs. A subtask of one of its ranges returns its part of them. */
+static uint64_t bytes_out(const SimAttempt *attempt)
+{
+    const NsSimJob *job = attempt->machine->sim->work.job;
+    const NsGraphStep *step = attempt->step;
+    uint64_t each = job->output;
+    for (uint32_t i = 0; step && step->subtasks > 1 && i < step->output_count; i++)
+        each += job->graph->files[step->outputs[i]].size / step->subtasks;
+    return sim_work_bytes(each, job->outputs, attempt->facts.span);
+}
+
+static double work_of(const SimAttempt *attempt)
+{
+    NsSpan span = attempt->facts.span;
+    return attempt->step ? attempt->step->cost * (double)(span.end - span.first)
+                         : sim_work_of(&attempt->machine->sim->work, span.first, span.end);
 }
 
 static void after(SimAttempt *attempt, SimTimer *timer, double delay, SimCall *call)
@@ -18,27 +33,22 @@ static void after(SimAttempt *attempt, SimTimer *timer, double delay, SimCall *c
     sim_timer_set(clock, timer, clock->now + delay, call, attempt);
 }
 
-static void measure(SimMachine *machine, uint64_t bytes, double seconds)
-{
-    if (bytes < FAIR_SAMPLE)
-        return;
-    machine->moved += (double)bytes;
-    machine->moving += seconds;
-}
-
 static void report(SimAttempt *attempt)
 {
     SimMachine *machine = attempt->machine;
-    double gathering = machine->queue.length > machine->truth->slots ? NS_RESULT_DELAY / 2 : 0;
+    bool gathers = machine->queue.length > machine->truth->slots && !machine->sim->scenario->free_messages;
+    double travel = attempt->traffic.returned ? machine->latency : machine->lag;
     attempt->bar.returned = sim_age(machine->sim);
-    after(attempt, &attempt->timer, gathering + machine->truth->latency, sim_head_hear_result);
+    after(attempt, &attempt->timer, (gathers ? NS_RESULT_DELAY / 2 : 0) + travel, sim_head_hear_result);
 }
 
 /* Gives up its slot, its place in the queue and its transfer. */
 static void leave(SimAttempt *attempt)
 {
     SimMachine *machine = attempt->machine;
-    sim_transfer_stop(&attempt->transfer);
+    sim_shipment_stop(&attempt->shipment);
+    if (attempt->step)
+        sim_files_forgo(attempt);
     if (attempt->phase == SIM_QUEUED)
         g_queue_unlink(&machine->queue, &attempt->in_queue);
     if (attempt->phase == SIM_RUNNING) {
@@ -48,8 +58,8 @@ static void leave(SimAttempt *attempt)
         attempt->bar.stopped = attempt->bar.returned = sim_age(machine->sim);
     }
     attempt->phase = SIM_ENDED;
-    if (!machine->queue.length)
-        sim_transfer_stop(&machine->supply);
+    if (machine->common.wanted && !machine->queue.length && !machine->common.group.length)
+        sim_common_drop(machine);
 }
 
 static void take_back(void *data)
@@ -60,7 +70,7 @@ static void take_back(void *data)
     attempt->outcome = attempt->started ? NS_OUTCOME_KILLED : NS_OUTCOME_RETURNED;
     leave(attempt);
     report(attempt);
-    fill_slots(attempt->machine);
+    sim_attempt_fill_slots(attempt->machine);
 }
 
 static void recall(void *data)
@@ -77,7 +87,7 @@ static void on_uploaded(void *data)
     SimAttempt *attempt = data;
     SimMachine *machine = attempt->machine;
     attempt->traffic.return_time = machine->sim->clock.now - attempt->began;
-    measure(machine, attempt->traffic.returned, attempt->traffic.return_time);
+    sim_machine_measure(machine, attempt->traffic.returned, attempt->traffic.return_time);
     report(attempt);
 }
 
@@ -87,15 +97,19 @@ static void on_finished(void *data)
     SimMachine *machine = attempt->machine;
     leave(attempt);
     attempt->outcome = NS_OUTCOME_SUCCEEDED;
-    attempt->traffic.returned = bytes_of(attempt, machine->sim->work.job->output);
+    attempt->traffic.returned = bytes_out(attempt);
+    for (uint32_t i = 0; attempt->step && attempt->step->subtasks <= 1 && i < attempt->step->output_count;
+         i++)
+        sim_files_keep(machine, attempt->step->outputs[i]);
     if (attempt->traffic.returned) {
-        after(attempt, &attempt->notice, machine->truth->latency, sim_head_hear_returning);
-        sim_transfer_start(&attempt->transfer, &machine->out, (double)attempt->traffic.returned, on_uploaded,
-                           attempt);
+        after(attempt, &attempt->notice, machine->lag, sim_head_hear_returning);
+        sim_shipment_start(
+            &attempt->shipment, machine->sim->network,
+            (SimOrder){ machine->id, NS_HEAD, (double)attempt->traffic.returned, on_uploaded, attempt });
     } else {
         report(attempt);
     }
-    fill_slots(machine);
+    sim_attempt_fill_slots(machine);
 }
 
 static double draw_duration(const SimAttempt *attempt)
@@ -103,11 +117,12 @@ static double draw_duration(const SimAttempt *attempt)
     const SimMachine *machine = attempt->machine;
     const Sim *sim = machine->sim;
     const NsSimJob *job = sim->work.job;
-    NsSpan span = attempt->facts.span;
-    double work = sim_work_of(&sim->work, span.first, span.end);
+    double seconds = job->times
+                         ? job->times[attempt->facts.span.first * sim->scenario->node_count + machine->id - 1]
+                         : work_of(attempt) / machine->truth->speed;
     double startup = job->startup + machine->truth->startup;
     NsChance chance = ns_chance_new(sim->scenario->seed, NS_CHANCE_NOISE, attempt->facts.id);
-    return (startup + sim_work_time(machine->truth, sim_age(sim) + startup, work)) *
+    return (startup + sim_work_time(machine->truth, sim_age(sim) + startup, seconds)) *
            ns_chance_lognormal(&chance, job->noise);
 }
 
@@ -121,39 +136,25 @@ static void start(SimAttempt *attempt)
     attempt->began = machine->sim->clock.now;
     attempt->duration = draw_duration(attempt);
     attempt->bar.started = sim_age(machine->sim);
-    if (machine->supply_took > 0) {
-        attempt->traffic.setup_time = machine->supply_took;
+    if (machine->common.took > 0) {
+        attempt->traffic.setup_time = machine->common.took;
         attempt->traffic.sent += machine->sim->work.job->common;
-        machine->supply_took = 0;
+        machine->common.took = 0;
     }
     after(attempt, &attempt->timer, attempt->duration, on_finished);
 }
 
-static void on_supplied(void *data)
+void sim_attempt_fill_slots(SimMachine *machine)
 {
-    SimMachine *machine = data;
-    machine->supplied = machine->sim->step;
-    machine->supply_took = machine->sim->clock.now - machine->supply_began;
-    measure(machine, machine->sim->work.job->common, machine->supply_took);
-    sim_head_hear_supplied(machine, NULL);
-    fill_slots(machine);
-}
-
-static void fill_slots(SimMachine *machine)
-{
-    const Sim *sim = machine->sim;
-    if (sim->work.job->common && machine->supplied != sim->step) {
-        if (machine->queue.length && !machine->supply.link) {
-            machine->supply_began = sim->clock.now;
-            sim_transfer_start(&machine->supply, &machine->in, (double)sim->work.job->common, on_supplied,
-                               machine);
-        }
+    if (!sim_common_is_there(machine)) {
+        if (machine->queue.length)
+            sim_common_fetch(machine);
         return;
     }
     for (GList *each = machine->queue.head, *next; each && machine->running < machine->truth->slots;
          each = next) {
         next = each->next;
-        if (!((SimAttempt *)each->data)->transfer.link)
+        if (!((SimAttempt *)each->data)->missing)
             start(each->data);
     }
 }
@@ -162,25 +163,30 @@ static void on_fetched(void *data)
 {
     SimAttempt *attempt = data;
     SimMachine *machine = attempt->machine;
-    attempt->traffic.sent = bytes_of(attempt, machine->sim->work.job->input);
-    attempt->traffic.send_time = machine->sim->clock.now - attempt->began + 2 * machine->truth->latency;
-    measure(machine, attempt->traffic.sent, attempt->traffic.send_time);
+    attempt->missing = 0;
+    attempt->traffic.sent = bytes_in(attempt);
+    attempt->traffic.send_time = machine->sim->clock.now - attempt->began + 2 * machine->latency;
+    sim_machine_measure(machine, attempt->traffic.sent, attempt->traffic.send_time);
     sim_head_hear_supplied(machine, attempt);
-    fill_slots(machine);
+    sim_attempt_fill_slots(machine);
 }
 
 static void on_arrived(void *data)
 {
     SimAttempt *attempt = data;
     SimMachine *machine = attempt->machine;
-    uint64_t bytes = bytes_of(attempt, machine->sim->work.job->input);
+    uint64_t bytes = bytes_in(attempt);
     attempt->phase = SIM_QUEUED;
     attempt->began = machine->sim->clock.now;
     attempt->bar.fetched = sim_age(machine->sim);
     g_queue_push_tail_link(&machine->queue, &attempt->in_queue);
+    attempt->missing = bytes > 0;
     if (bytes)
-        sim_transfer_start(&attempt->transfer, &machine->in, (double)bytes, on_fetched, attempt);
-    fill_slots(machine);
+        sim_shipment_start(&attempt->shipment, machine->sim->network,
+                           (SimOrder){ NS_HEAD, machine->id, (double)bytes, on_fetched, attempt });
+    if (attempt->step)
+        sim_files_gather(attempt);
+    sim_attempt_fill_slots(machine);
     if (attempt->phase == SIM_QUEUED && attempt->patience > 0)
         after(attempt, &attempt->timer, attempt->patience, take_back);
 }
@@ -192,21 +198,30 @@ void sim_attempt_send(SimMachine *machine, const NsAttempt *facts, double patien
     *attempt = (SimAttempt){ *facts,
                              machine,
                              patience,
-                             .bar = { NS_SIM_COPIED, machine->id - 1, facts->span.first, facts->span.end },
+                             .bar = { NS_SIM_COPIED, machine->id - 1, 0, facts->span.first, facts->span.end },
                              .in_machine.data = attempt,
                              .in_queue.data = attempt };
+    if (sim->graph) {
+        attempt->bar.step = sim_graph_step_of(sim, facts->step);
+        attempt->step = &sim->work.job->graph->steps[attempt->bar.step];
+    }
     g_hash_table_insert(sim->attempts, &attempt->facts.id, attempt);
     g_queue_push_tail_link(&machine->attempts, &attempt->in_machine);
-    int crossings = sim->work.job->input ? 3 : 1; /* the node must ask for its inputs */
-    after(attempt, &attempt->timer, sim->scenario->commit + crossings * machine->truth->latency, on_arrived);
+    double asking = bytes_in(attempt) ? machine->lag + machine->latency : 0; /* for its inputs */
+    after(attempt, &attempt->timer, sim->scenario->commit + (machine->lag + asking), on_arrived);
 }
 
 void sim_attempt_order(SimAttempt *attempt, bool kill)
 {
     const SimMachine *machine = attempt->machine;
     if (attempt->order.call != take_back)
-        after(attempt, &attempt->order, machine->sim->scenario->commit + machine->truth->latency,
+        after(attempt, &attempt->order, machine->sim->scenario->commit + machine->lag,
               kill ? take_back : recall);
+}
+
+void sim_attempt_give_up(SimAttempt *attempt)
+{
+    after(attempt, &attempt->order, 0, take_back);
 }
 
 static void account(const SimAttempt *attempt)
@@ -214,8 +229,7 @@ static void account(const SimAttempt *attempt)
     Sim *sim = attempt->machine->sim;
     const NsSimBar *bar = &attempt->bar;
     double progress = attempt->duration > 0 ? attempt->elapsed / attempt->duration : 1;
-    double share = progress * sim_work_of(&sim->work, bar->first, bar->end) /
-                   sim_work_of(&sim->work, 0, sim->spec.units);
+    double share = progress * sim_work_share(&sim->work, work_of(attempt));
     sim->result.attempts++;
     sim->result.lost += bar->fate == NS_SIM_LOST ? share : 0;
     sim->result.copied += bar->fate == NS_SIM_COPIED ? share : 0;

@@ -1,80 +1,18 @@
 /* What no policy can beat, even one that knows the future. */
-#include "sim/heap.h"
-#include "sim/life.h"
+#include "sim/bound.h"
+
+#include "sim/offer.h"
 #include "sim/work.h"
 
 #include <math.h>
 
-#define MOST_SPELLS 1000 /* of a node, in the search for one that is long enough */
+#define PRICING_ROUNDS 200
+#define PRICING_STEPS 2e7 /* cells of the matrix over all rounds */
 
-/* What limits a node; a limit of 0 is left out. */
-typedef struct {
-    double work, bytes; /* of the whole job; the bytes of its busier direction */
-} Demand;
-
-typedef struct {
-    SimLife life;
-    double rate; /* jobs a second */
-    SimEntry change;
-} Supplier;
-
-/* Returns the change in its rate. */
-static double update(Supplier *supplier, SimHeap *changes, Demand demand, double time)
+static double time_to_supply(const NsSimScenario *scenario, SimDemand demand)
 {
-    SimLife *life = &supplier->life;
-    const NsSimNode *node = life->node;
-    while (life->next.time - life->start <= time)
-        sim_life_advance(life);
-    bool slowed = node->slowdown > 0 && time >= node->slows_at;
-    double computing = demand.work * (slowed ? node->slowdown : 1) / (node->speed * node->slots);
-    double moving = node->bandwidth > 0 ? demand.bytes / node->bandwidth : 0;
-    double before = supplier->rate;
-    supplier->rate = sim_life_is_up(life) ? 1 / fmax(computing, moving) : 0;
-    double slows = node->slowdown > 0 && !slowed ? node->slows_at : INFINITY;
-    sim_heap_put(changes, &supplier->change, fmin(life->next.time - life->start, slows));
-    return supplier->rate - before;
-}
-
-/* When the nodes that are up have offered as much as the job demands. */
-static double time_to_supply(const NsSimScenario *scenario, Demand demand)
-{
-    g_autofree Supplier *suppliers = g_new(Supplier, scenario->node_count);
-    SimHeap changes = { 0 };
-    double rate = 0;
-    for (uint32_t i = 0; i < scenario->node_count; i++) {
-        suppliers[i] = (Supplier){ sim_life_at_start(scenario, i, NULL), .change.owner = &suppliers[i] };
-        rate += update(&suppliers[i], &changes, demand, 0);
-    }
-    double time = 0;
-    double left = 1;
-    double peak = rate;
-    for (SimEntry *next; (next = sim_heap_first(&changes)) && rate * (next->key - time) < left;) {
-        left -= rate * (next->key - time);
-        time = next->key;
-        rate += update(next->owner, &changes, demand, time);
-        peak = fmax(peak, rate);
-        rate = rate < peak * 1e-12 ? 0 : rate; /* what rounding leaves when all are down */
-    }
-    sim_heap_clear(&changes);
-    return time + left / rate;
-}
-
-/* The earliest end of this much work within one up spell of the node, or `best` if that is earlier. */
-static double earliest_end(SimLife life, double work, double best)
-{
-    double began = 0;
-    for (int spells = 0; began < best && (spells < MOST_SPELLS || life.node->up.scale == 0); spells++) {
-        double ends = began + sim_work_time(life.node, began, work);
-        double changes = life.next.time - life.start;
-        bool up = sim_life_is_up(&life);
-        if (up && ends <= changes)
-            return fmin(ends, best);
-        if (isinf(changes))
-            return best;
-        sim_life_advance(&life);
-        began = up && sim_life_is_up(&life) ? began : changes;
-    }
-    return fmin(began, best);
+    g_autoptr(SimOffer) offer = sim_offer_new(scenario, demand);
+    return sim_offer_when(offer, 0, 1);
 }
 
 static bool all_links_are_limited(const NsSimScenario *scenario)
@@ -85,22 +23,94 @@ static bool all_links_are_limited(const NsSimScenario *scenario)
     return true;
 }
 
-double ns_sim_bound(const NsSimScenario *scenario)
+double sim_bound_of_head(const NsSimScenario *scenario, double sent, double received)
+{
+    double bytes = scenario->half_duplex ? sent + received : fmax(sent, received);
+    return scenario->head_bandwidth > 0 ? bytes / scenario->head_bandwidth : 0;
+}
+
+static double bound_of_step(const NsSimScenario *scenario)
 {
     const NsSimJob *job = &scenario->job;
     g_auto(SimWork) work = sim_work_new(job);
-    double total = sim_work_of(&work, 0, job->spec.units);
-    double bytes = (double)job->spec.units * (double)MAX(job->input, job->output);
+    NsSpan all = { 0, job->spec.units };
+    double in =
+        job->inputs ? (double)sim_work_bytes(0, job->inputs, all) : (double)all.end * (double)job->input;
+    double out =
+        job->outputs ? (double)sim_work_bytes(0, job->outputs, all) : (double)all.end * (double)job->output;
+    double bytes = fmax(in, out);
     /* Where units differ, a narrow link could be given the heavy ones, so the two limits hold only apart. */
-    double bound = time_to_supply(scenario, (Demand){ total, job->weights ? 0 : bytes });
+    double bound = time_to_supply(scenario, (SimDemand){ work.total, job->weights ? 0 : bytes });
     if (job->weights && bytes > 0 && all_links_are_limited(scenario))
-        bound = fmax(bound, time_to_supply(scenario, (Demand){ 0, bytes }));
-    if (scenario->head_bandwidth > 0)
-        bound = fmax(bound, bytes / scenario->head_bandwidth);
+        bound = fmax(bound, time_to_supply(scenario, (SimDemand){ 0, bytes }));
+    bound = fmax(bound, sim_bound_of_head(scenario, in + (double)job->common, out));
 
     double longest = sim_work_longest(&work);
     double soonest = INFINITY;
     for (uint32_t i = 0; i < scenario->node_count && soonest > bound; i++)
-        soonest = earliest_end(sim_life_at_start(scenario, i, NULL), longest, soonest);
+        soonest = sim_offer_earliest_end(sim_life_at_start(scenario, i, NULL), 0,
+                                         longest / scenario->nodes[i].speed, soonest);
     return fmax(bound, soonest);
+}
+
+/* At any prices for the nodes' seconds, the job costs no less than each task at its cheapest node, and no
+ * more than all slots for the whole makespan. Adds each node's seconds in that choice to `loads`. */
+static double bound_at_prices(const NsSimScenario *scenario, const double *prices, double *loads)
+{
+    uint32_t nodes = scenario->node_count;
+    double cost = 0;
+    double rent = 0;
+    for (uint64_t unit = 0; unit < scenario->job.spec.units; unit++) {
+        const double *times = scenario->job.times + unit * nodes;
+        uint32_t cheapest = 0;
+        for (uint32_t i = 1; i < nodes; i++)
+            cheapest = times[i] * prices[i] < times[cheapest] * prices[cheapest] ? i : cheapest;
+        cost += times[cheapest] * prices[cheapest];
+        loads[cheapest] += times[cheapest] / scenario->nodes[cheapest].slots;
+    }
+    for (uint32_t i = 0; i < nodes; i++)
+        rent += prices[i] * scenario->nodes[i].slots;
+    return cost / rent;
+}
+
+static double longest_of_times(const NsSimScenario *scenario)
+{
+    g_autofree SimLife *lives = g_new(SimLife, scenario->node_count);
+    const double *times = scenario->job.times;
+    double longest = 0;
+    for (uint32_t i = 0; i < scenario->node_count; i++)
+        lives[i] = sim_life_at_start(scenario, i, NULL);
+    for (uint64_t unit = 0; unit < scenario->job.spec.units; unit++, times += scenario->node_count) {
+        double soonest = INFINITY;
+        for (uint32_t i = 0; i < scenario->node_count && soonest > longest; i++)
+            soonest = sim_offer_earliest_end(lives[i], 0, times[i], soonest);
+        longest = fmax(longest, soonest);
+    }
+    return longest;
+}
+
+/* Raising the prices of the nodes that are loaded most approaches the bound of the linear relaxation. */
+static double bound_of_times(const NsSimScenario *scenario)
+{
+    uint32_t nodes = scenario->node_count;
+    g_autofree double *prices = g_new(double, nodes);
+    double bound = longest_of_times(scenario);
+    double rounds = CLAMP(PRICING_STEPS / (double)scenario->job.spec.units / nodes, 1, PRICING_ROUNDS);
+    for (uint32_t i = 0; i < nodes; i++)
+        prices[i] = 1;
+    for (int round = 1; round <= rounds && bound > 0; round++) {
+        g_autofree double *loads = g_new0(double, nodes);
+        double found = bound_at_prices(scenario, prices, loads);
+        bound = fmax(bound, found);
+        for (uint32_t i = 0; i < nodes; i++)
+            prices[i] *= exp(fmin(loads[i] / found - 1, 1) / (1 + round / 2.0));
+    }
+    return bound;
+}
+
+double ns_sim_bound(const NsSimScenario *scenario)
+{
+    return scenario->job.graph   ? sim_bound_of_graph(scenario)
+           : scenario->job.times ? bound_of_times(scenario)
+                                 : bound_of_step(scenario);
 }

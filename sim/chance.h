@@ -11,6 +11,7 @@ typedef enum {
     NS_CHANCE_WEIGHTS,
     NS_CHANCE_HINTS,
     NS_CHANCE_START,
+    NS_CHANCE_SERVERS,
 } NsChanceOf;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "sim/gantt.h"
 
 #include "common/quantity.h"
+#include "common/quote.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -23,26 +24,33 @@ static int compare_bars(const void *left, const void *right)
                               : (a->started > b->started) - (a->started < b->started);
 }
 
+/* XML cannot hold control characters, even as references. */
+static char *escape(const char *text)
+{
+    g_autofree char *printable = ns_is_printable(text) ? g_strdup(text) : ns_quote(text);
+    return g_markup_escape_text(printable, -1);
+}
+
 static void draw_box(GString *svg, double x, double y, double width, double height, NsSimFate fate,
                      const char *title)
 {
+    g_autofree char *escaped = escape(title);
     g_string_append_printf(svg,
                            "<rect x='%.1f' y='%.1f' width='%.1f' height='%.1f' fill='%s' stroke='white'"
                            " stroke-width='.5'><title>%s</title></rect>\n",
-                           x, y, width, height, colours[fate], title);
+                           x, y, width, height, colours[fate], escaped);
 }
 
 static void draw_text(GString *svg, double x, double y, const char *anchor, const char *text)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    g_autofree char *escaped = g_markup_escape_text(valid, -1);
+    g_autofree char *escaped = escape(text);
     g_string_append_printf(svg, "<text x='%.1f' y='%.1f' text-anchor='%s'>%s</text>\n", x, y, anchor,
                            escaped);
 }
 
 /* `free_from` holds when each of the node's lanes has room again. */
-static void draw_bar(GString *svg, const NsSimBar *bar, double top, double *free_from, uint32_t lanes,
-                     double length)
+static void draw_bar(GString *svg, const NsSimGraph *graph, const NsSimBar *bar, double top,
+                     double *free_from, uint32_t lanes, double length)
 {
     uint32_t lane = 0;
     for (uint32_t i = 1; i < lanes; i++)
@@ -53,8 +61,9 @@ static void draw_bar(GString *svg, const NsSimBar *bar, double top, double *free
         draw_box(svg, LEFT + from, top, width, lanes * LANE, bar->fate, fates[bar->fate]);
         return;
     }
-    g_autofree char *title =
-        g_strdup_printf("units %" PRIu64 "-%" PRIu64 ", %s", bar->first + 1, bar->end, fates[bar->fate]);
+    g_autofree char *title = graph ? g_strdup_printf("%s, %s", graph->names[bar->step], fates[bar->fate])
+                                   : g_strdup_printf("units %" PRIu64 "-%" PRIu64 ", %s", bar->first + 1,
+                                                     bar->end, fates[bar->fate]);
     draw_box(svg, LEFT + from, top + lane * LANE, width, LANE, bar->fate, title);
     free_from[lane] = bar->stopped;
 }
@@ -85,7 +94,8 @@ GString *ns_gantt_draw(const NsSimScenario *scenario, const NsSimResult *result,
         double free_from[MOST_LANES] = { 0 };
         draw_text(svg, LEFT - 8, top + LANE - 3, "end", scenario->nodes[node].name);
         for (; next < bars->len && g_array_index(bars, NsSimBar, next).node == node; next++)
-            draw_bar(svg, &g_array_index(bars, NsSimBar, next), top, free_from, lanes, result->makespan);
+            draw_bar(svg, scenario->job.graph, &g_array_index(bars, NsSimBar, next), top, free_from, lanes,
+                     fmax(result->makespan, DBL_MIN));
         top += lanes * LANE + 3;
     }
     draw_frame(svg, result, top);

@@ -6,6 +6,9 @@
 #include <math.h>
 
 #define LEAST_WAIT 0.005 /* seconds: a live head sets no shorter timer */
+#define CERTAIN 1e-6     /* the variance of a logarithm that is known */
+#define LEAST_SPREAD 1e-3
+#define NO_LIMIT 1e15 /* bytes a second */
 
 /* The keys of heavy blobs: each step has one for its common input, and one for each unit's. */
 static uint64_t common_key(NsStepId step)
@@ -13,9 +16,28 @@ static uint64_t common_key(NsStepId step)
     return step << 32;
 }
 
+static uint64_t unit_input(const NsSimJob *job, uint64_t unit)
+{
+    return sim_work_bytes(job->input, job->inputs, (NsSpan){ unit, unit + 1 });
+}
+
 static uint64_t unit_key(const Sim *sim, uint64_t unit)
 {
-    return sim->work.job->input >= NS_HEAVY ? common_key(sim->step) + 1 + unit : 0;
+    return unit_input(sim->work.job, unit) >= NS_HEAVY ? common_key(sim->step) + 1 + unit : 0;
+}
+
+static void use_result(SimAttempt *attempt)
+{
+    attempt->bar.fate = NS_SIM_USED;
+    if (attempt->step)
+        sim_graph_hear_success(attempt);
+}
+
+static void note_state(Sim *sim, NsStepId step)
+{
+    NsStepState state = ns_planner_tally(sim->planner, step).state;
+    sim->active = state == NS_STATE_ACTIVE;
+    sim->result.done = state == NS_STATE_DONE;
 }
 
 static void carry_out(Sim *sim, const NsAction *action)
@@ -34,14 +56,11 @@ static void carry_out(Sim *sim, const NsAction *action)
     case NS_ACTION_CLOSE:
         if (action->outcome == NS_OUTCOME_SUCCEEDED &&
             (attempt = g_hash_table_lookup(sim->attempts, &action->attempt.id)))
-            attempt->bar.fate = NS_SIM_USED;
+            use_result(attempt);
         break;
-    case NS_ACTION_STEP: {
-        NsStepState state = ns_planner_tally(sim->planner, action->step).state;
-        sim->active = state == NS_STATE_ACTIVE;
-        sim->result.done = state == NS_STATE_DONE;
+    case NS_ACTION_STEP:
+        (sim->graph ? sim_graph_end_step : note_state)(sim, action->step);
         break;
-    }
     default: /* the rest is only stored */
         break;
     }
@@ -53,6 +72,13 @@ static void act(Sim *sim)
         carry_out(sim, &action);
 }
 
+static void drain(Sim *sim)
+{
+    act(sim);
+    if (sim->graph)
+        sim_graph_answer(sim);
+}
+
 static void on_deadline(void *sim)
 {
     ((Sim *)sim)->has_news = true;
@@ -60,11 +86,43 @@ static void on_deadline(void *sim)
 
 void sim_head_turn(Sim *sim)
 {
-    sim->has_news = false;
-    ns_planner_plan(sim->planner, sim->clock.now);
-    act(sim);
+    drain(sim); /* so that a step competes for the slot that its parent has freed */
+    do {
+        sim->has_news = false;
+        ns_planner_plan(sim->planner, sim->clock.now);
+        drain(sim);
+    } while (sim->has_news || ns_planner_is_thinking(sim->planner));
     double deadline = ns_planner_deadline(sim->planner);
     sim_timer_set(&sim->clock, &sim->deadline, fmax(deadline, sim->clock.now + LEAST_WAIT), on_deadline, sim);
+}
+
+/* Lessons that make a cost the seconds on a node of the usual speed. */
+static void inform(Sim *sim)
+{
+    const NsSimScenario *scenario = sim->scenario;
+    const NsSimJob *job = &scenario->job;
+    for (uint32_t i = 0; i < scenario->node_count; i++)
+        ns_planner_teach(sim->planner,
+                         &(NsLesson){ 0, i + 1, log(sim->usual_speed / scenario->nodes[i].speed), CERTAIN });
+    g_auto(SimWork) work = sim_work_new(job);
+    NsSpan all = { 0, job->graph ? 0 : job->spec.units };
+    double bytes = (double)sim_work_bytes(job->input, job->inputs, all) +
+                   (double)sim_work_bytes(job->output, job->outputs, all);
+    ns_planner_teach(sim->planner,
+                     &(NsLesson){ job->spec.signature, .variance = CERTAIN, .startup = job->startup,
+                                  .spread = fmax(job->noise * job->noise, LEAST_SPREAD),
+                                  .bytes = sim_work_share(&work, bytes * sim->usual_speed),
+                                  .change = CERTAIN });
+    ns_planner_head_bandwidth(sim->planner,
+                              scenario->head_bandwidth > 0 ? scenario->head_bandwidth : INFINITY);
+}
+
+static double geometric_mean_speed(const NsSimScenario *scenario)
+{
+    double sum = 0;
+    for (uint32_t i = 0; i < scenario->node_count; i++)
+        sum += log(scenario->nodes[i].speed);
+    return exp(sum / scenario->node_count);
 }
 
 void sim_head_start(Sim *sim)
@@ -88,27 +146,52 @@ void sim_head_start(Sim *sim)
         ns_planner_relearn(sim->planner, ns_experience_of(history));
     for (size_t i = 0; i < scenario->lesson_count; i++)
         ns_planner_teach(sim->planner, &scenario->lessons[i]);
+    sim->usual_speed = geometric_mean_speed(scenario);
+    if (scenario->informed)
+        inform(sim);
+    ns_planner_seed(sim->planner, scenario->seed);
     ns_planner_commit_took(sim->planner, scenario->commit);
 }
 
-void sim_head_submit(Sim *sim, const NsSimJob *job)
+static void tell_costs(Sim *sim, const NsSimJob *job)
 {
-    sim->step++;
-    sim->work = sim_work_new(job);
+    sim->spec.cost = job->weights ? 0 : job->work / sim->usual_speed;
+    sim->spec.costs = sim->costs = job->weights ? g_new(double, job->spec.units) : NULL;
+    for (uint64_t unit = 0; sim->costs && unit < job->spec.units; unit++)
+        sim->costs[unit] = fmax(job->weights[unit] * job->work / sim->usual_speed, NS_MIN_COST);
+}
+
+static void add_step(Sim *sim, const NsSimJob *job)
+{
     sim->heavy = g_byte_array_new();
     sim->unit_inputs = g_byte_array_new();
     if (job->common >= NS_HEAVY) {
         ns_numbers_add(sim->heavy, common_key(sim->step));
         ns_numbers_add(sim->heavy, job->common);
     }
-    for (uint64_t unit = 0; job->input && unit < job->spec.units; unit++)
-        ns_bundles_add(sim->unit_inputs, &(NsBundle){ .size = job->input, .heavy = unit_key(sim, unit) });
+    for (uint64_t unit = 0; (job->input || job->inputs) && unit < job->spec.units; unit++)
+        ns_bundles_add(sim->unit_inputs,
+                       &(NsBundle){ .size = unit_input(job, unit), .heavy = unit_key(sim, unit) });
     sim->spec = job->spec;
     sim->spec.heavy = ns_bytes_of_array(sim->heavy);
-    sim->spec.unit_width = job->input > 0;
+    sim->spec.unit_width = job->input || job->inputs;
     sim->spec.unit_inputs = ns_bytes_of_array(sim->unit_inputs);
-    sim->active = sim->has_news = true;
+    if (sim->scenario->informed && (!job->weights || job->weight_count == job->spec.units))
+        tell_costs(sim, job);
     ns_planner_add_step(sim->planner, sim->step, &sim->spec);
+    if (job->times)
+        ns_planner_step_times(sim->planner, sim->step, job->times);
+}
+
+void sim_head_submit(Sim *sim, const NsSimJob *job)
+{
+    sim->step++;
+    sim->work = sim_work_new(job);
+    sim->active = sim->has_news = true;
+    if (job->graph)
+        sim_graph_submit(sim);
+    else
+        add_step(sim, job);
 }
 
 void sim_head_withdraw(Sim *sim)
@@ -123,6 +206,8 @@ void sim_head_withdraw(Sim *sim)
 void sim_head_forget_job(Sim *sim)
 {
     sim_work_clear(&sim->work);
+    g_clear_pointer(&sim->costs, g_free);
+    g_clear_pointer(&sim->runs, g_ptr_array_unref);
     g_clear_pointer(&sim->heavy, g_byte_array_unref);
     g_clear_pointer(&sim->unit_inputs, g_byte_array_unref);
 }
@@ -130,15 +215,18 @@ void sim_head_forget_job(Sim *sim)
 void sim_head_hear_beat(const SimMachine *machine)
 {
     Sim *sim = machine->sim;
-    ns_planner_node_renewed(sim->planner, sim->clock.now, machine->id, 2 * machine->truth->latency);
-    if (machine->moving > 0)
+    ns_planner_node_renewed(sim->planner, sim->clock.now, machine->id, 2 * machine->latency);
+    if (sim->scenario->informed)
+        ns_planner_node_bandwidth(sim->planner, machine->id,
+                                  machine->truth->bandwidth > 0 ? machine->truth->bandwidth : NO_LIMIT);
+    else if (machine->moving > 0)
         ns_planner_node_bandwidth(sim->planner, machine->id, machine->moved / machine->moving);
 }
 
 void sim_head_greet(SimMachine *machine)
 {
     Sim *sim = machine->sim;
-    uint64_t cached = GUINT64_TO_LE(common_key(machine->supplied));
+    uint64_t cached = GUINT64_TO_LE(common_key(machine->common.step));
     NsArrival arrival = { machine->truth->slots, machine->incarnation, machine->incarnation - 1,
                           .cached = { (const uint8_t *)&cached, cached ? sizeof cached : 0 },
                           .first = machine->incarnation == 1 };

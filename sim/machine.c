@@ -3,12 +3,24 @@
 
 #include <math.h>
 
+#define FAIR_SAMPLE (256U << 10) /* bytes: an agent measures its bandwidth on no less */
+
+void sim_machine_measure(SimMachine *machine, uint64_t bytes, double seconds)
+{
+    if (bytes < FAIR_SAMPLE)
+        return;
+    machine->moved += (double)bytes;
+    machine->moving += seconds;
+}
+
 void sim_machine_drop_work(SimMachine *machine, NsSimFate fate)
 {
     for (SimAttempt *attempt; (attempt = g_queue_peek_head(&machine->attempts));) {
         attempt->bar.fate = fate;
         sim_attempt_retire(attempt);
     }
+    sim_common_drop(machine);
+    sim_files_lose(machine);
 }
 
 void sim_machine_note_outage(const SimMachine *machine)
@@ -19,9 +31,16 @@ void sim_machine_note_outage(const SimMachine *machine)
         g_array_append_val(sim->bars, bar);
 }
 
+static void miss(SimMachine *machine, bool announced)
+{
+    sim_head_miss(machine, announced);
+    sim_common_resume(machine);
+    sim_files_redirect(machine);
+}
+
 static void on_noticed(void *machine)
 {
-    sim_head_miss(machine, false);
+    miss(machine, false);
 }
 
 void sim_machine_boot(SimMachine *machine)
@@ -32,7 +51,8 @@ void sim_machine_boot(SimMachine *machine)
     }
     machine->up = true;
     machine->incarnation++;
-    machine->moved = machine->moving = machine->supply_took = 0;
+    machine->moved = machine->moving = machine->common.took = 0;
+    sim_common_rejoin(machine);
     sim_head_greet(machine);
 }
 
@@ -49,7 +69,7 @@ static void fall(SimMachine *machine)
         sim_timer_set(&sim->clock, &machine->noticed, sim->clock.now + sim->scenario->silence, on_noticed,
                       machine);
     else
-        sim_head_miss(machine, true);
+        miss(machine, true);
 }
 
 static void on_change(void *data)

@@ -32,6 +32,7 @@ struct SimRoute {
     bool stream;      /* it has one flow, and is not listed */
     SimRoute *source; /* or NULL */
     bool level;       /* it has all that its source has */
+    bool ahead;       /* it has more, and waits */
     bool slower;      /* than its source */
     GQueue followers;
     GList in_followers;
@@ -194,11 +195,15 @@ static void set_rates(SimMesh *mesh)
 {
     Link *const *links = (Link *const *)mesh->crossed->pdata;
     const Link *narrowest = NULL;
+    guint rising = mesh->affected->len;
+    for (guint i = 0; i < mesh->affected->len; i++)
+        if (((SimRoute *)mesh->affected->pdata[i])->ahead)
+            rising -= fix(mesh->affected->pdata[i], 0);
     for (guint i = 0; i < mesh->crossed->len; i++)
-        if (!narrowest ||
-            links[i]->spare * (double)narrowest->rising < narrowest->spare * (double)links[i]->rising)
+        if (links[i]->rising && (!narrowest || links[i]->spare * (double)narrowest->rising <
+                                                   narrowest->spare * (double)links[i]->rising))
             narrowest = links[i];
-    guint rising = mesh->affected->len - (narrowest ? fill(narrowest) : 0);
+    rising -= narrowest ? fill(narrowest) : 0;
     for (guint i = 0; rising && i < mesh->crossed->len; i++)
         if (links[i]->rising)
             sim_heap_put(&mesh->shares, &links[i]->share, share_of(links[i]));
@@ -218,6 +223,8 @@ static void set_rates(SimMesh *mesh)
 static double time_to_level(const SimRoute *route)
 {
     const SimRoute *source = route->source;
+    if (route->ahead)
+        return source->rate > 0 ? fmax(bytes_left(source) - bytes_left(route), 0) / source->rate : INFINITY;
     return source && !route->level && route->rate > source->rate
                ? fmax(bytes_left(route) - bytes_left(source), 0) / (route->rate - source->rate)
                : INFINITY;
@@ -274,6 +281,7 @@ static void on_level(void *data)
     SimRoute *route = data;
     advance(route);
     route->level = true;
+    route->ahead = false;
     note_change(route);
 }
 
@@ -315,6 +323,7 @@ static void detach_follower(SimRoute *follower)
     note_change(follower);
     g_queue_unlink(&follower->source->followers, &follower->in_followers);
     follower->source = NULL;
+    follower->ahead = false;
 }
 
 static void close_route(SimRoute *route)
@@ -354,8 +363,11 @@ void sim_flow_stream(SimFlow *flow, SimMesh *mesh, SimPath path, double bytes, c
 {
     SimRoute *route = open_route(mesh, path, true);
     route->source = source ? source->route : NULL;
-    if (route->source)
+    if (route->source) {
         g_queue_push_tail_link(&route->source->followers, &route->in_followers);
+        advance(route->source);
+        route->ahead = bytes < bytes_left(route->source);
+    }
     join(flow, route, bytes, call, data);
 }
 

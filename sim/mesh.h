@@ -31,8 +31,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SimMesh, sim_mesh_free)
 
 void sim_flow_start(SimFlow *flow, SimMesh *mesh, SimPath path, double bytes, SimCall *call, void *data);
 
-/* A flow of the last `bytes` of a file that its sender may still be receiving, by the stream `source`. It
- * never gets ahead of that while that is under way. `source` may be NULL. */
+/* A flow of the last `bytes` of a file that its sender may still be receiving, by the stream `source`. While
+ * that is under way, it gets only what that has. `source` may be NULL. */
 void sim_flow_stream(SimFlow *flow, SimMesh *mesh, SimPath path, double bytes, const SimFlow *source,
                      SimCall *call, void *data);
 

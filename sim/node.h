@@ -19,6 +19,7 @@ typedef struct {
     double startup;   /* added to the job's */
     double slowdown;  /* divides its speed from `slows_at` after the job's start on; or 0 */
     double slows_at;
+    uint32_t vertex; /* in the scenario's network, if that has one */
 
     /* A timeline alone is replayed, and the node stays as its last event leaves it. Spells are drawn from the
      * laws if `up` has a scale: then a timeline gives only the past. With neither, the node is always up. */

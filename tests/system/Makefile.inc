@@ -40,6 +40,7 @@ EXTRA_DIST += \
 	tests/system/test_sandbox_transfers.py \
 	tests/system/test_servers.py \
 	tests/system/test_sim.py \
+	tests/system/test_sim_workflows.py \
 	tests/system/test_sizing.py \
 	tests/system/test_survival.py \
 	tests/system/test_terminal.py \

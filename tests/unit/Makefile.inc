@@ -50,6 +50,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_sheet.c \
 	tests/unit/test_shell.c \
 	tests/unit/test_sim.c \
+	tests/unit/test_sim_graph.c \
 	tests/unit/test_sim_links.c \
 	tests/unit/test_sim_mesh.c \
 	tests/unit/test_sizing.c \

@@ -47,7 +47,17 @@ TEST(the_common_input_crosses_the_link_of_the_head_once_a_node)
     NsSimScenario scenario = bag(nodes, 2, 4, 100);
     scenario.head_bandwidth = MB;
     scenario.job.common = 10 * MB;
-    expect_end(&scenario, 20 + 200, 200);
+    ck_assert_double_eq_tol(expect_end(&scenario, 20 + 200, 200).distributed, 20, 1e-3);
+}
+
+TEST(a_policy_leaves_a_block_with_the_node_that_is_still_fetching_for_it)
+{
+    NsSimNode nodes[] = { { "a", 1, 1, 100 * MB }, { "b", 1, 1, MB } };
+    NsSimScenario scenario = bag(nodes, 2, 2, 10);
+    scenario.job.spec.kind = NS_STEP_RANGE;
+    scenario.job.spec.policy = "uniform";
+    scenario.job.common = 100 * MB;
+    expect_end(&scenario, 110, 10);
 }
 
 TEST(a_node_slows_down_within_an_attempt_but_not_in_the_warm_up)

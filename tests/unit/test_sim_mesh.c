@@ -87,6 +87,8 @@ static double step(Case *cases, const double *capacities, double now)
         each->rising = each->moving = each->starts <= now && now < each->stops && each->wanted == 0;
         each->rate = 0;
     }
+    for (Case *each = cases; each < cases + FLOWS; each++)
+        each->rising &= gap_to_source(each) > TINY || (gap_to_source(each) > -TINY && each->source->rising);
     fill(cases, capacities);
     double next = INFINITY;
     for (const Case *each = cases; each < cases + FLOWS; each++) {
@@ -94,7 +96,8 @@ static double step(Case *cases, const double *capacities, double now)
             next = fmin(next, each->starts);
         if (each->moving)
             next = fmin(next, fmin(each->stops, now + each->left / each->rate));
-        if (each->source && each->rate > each->source->rate + TINY)
+        if (each->moving && each->source &&
+            gap_to_source(each) * (each->rate - each->source->rate) > TINY * 100)
             next = fmin(next, now + gap_to_source(each) / (each->rate - each->source->rate));
     }
     for (Case *each = cases; each < cases + FLOWS; each++)
@@ -122,7 +125,7 @@ static void draw(Case *cases, Case *each, bool streams)
     if (each->stream && source && source->stream) {
         each->source = source;
         each->starts = source->starts + test_below(2) * between(0, 5);
-        each->bytes = source->bytes;
+        each->bytes = source->bytes * (test_below(3) ? 1 : between(0.2, 1));
     }
     each->stops = test_below(5) ? INFINITY : each->starts + between(0, 10);
     each->left = each->bytes;
