@@ -14,12 +14,15 @@ libdaemon_a_SOURCES = \
 	daemon/history.c \
 	daemon/intake.c daemon/intake.h \
 	daemon/job.c daemon/job.h \
+	daemon/job_record.c \
 	daemon/jobs.c daemon/jobs.h \
 	daemon/ledger.c daemon/ledger.h \
 	daemon/lessons.c daemon/lessons.h \
 	daemon/listener.c daemon/listener.h \
+	daemon/live.h \
 	daemon/members.c daemon/members.h \
 	daemon/nodes.c \
+	daemon/packs.c daemon/packs.h \
 	daemon/paths.c daemon/paths.h \
 	daemon/place.c daemon/place.h \
 	daemon/plan.c daemon/plan.h \
@@ -32,9 +35,20 @@ libdaemon_a_SOURCES = \
 	daemon/servers_state.h \
 	daemon/servers_wishes.c \
 	daemon/session.c daemon/session.h \
+	daemon/steps.c \
 	daemon/store.c daemon/store.h \
 	daemon/submit.c \
 	daemon/uploads.c daemon/uploads.h \
 	daemon/usage.c daemon/usage.h \
 	daemon/watches.c daemon/watches.h \
-	daemon/why.c
+	daemon/why.c \
+	daemon/flow/additions.c \
+	daemon/flow/contents.c \
+	daemon/flow/describe.c \
+	daemon/flow/drive.c \
+	daemon/flow/flow.h \
+	daemon/flow/load.c \
+	daemon/flow/memory.c \
+	daemon/flow/serve.c daemon/flow/serve.h \
+	daemon/flow/state.h \
+	daemon/flow/stock.c

@@ -5,13 +5,17 @@
 
 /* The columns that ns_ended_read takes, from `attempts`. */
 #define NS_ENDED_COLUMNS \
-    "attempts.id, outcome, status, elapsed, (SELECT name FROM nodes WHERE nodes.id = attempts.node), " \
-    "message," \
+    "attempts.id, outcome, status, elapsed, (SELECT name FROM nodes WHERE nodes.id = attempts.node)," \
+    " message, (SELECT name FROM steps WHERE steps.id = attempts.step)," \
+    " (SELECT CAST(origin AS TEXT) FROM steps WHERE steps.id = attempts.step)," \
     " stdout_size, stdout IS NULL, stdout, stderr_size, stderr IS NULL, stderr"
 
 typedef struct {
     uint64_t first, end; /* the units that it is being shown for */
     const char *node;
+    const char *step;   /* its name; NULL for the command that was typed */
+    const char *origin; /* of such a step that is a range; or empty */
+    uint32_t place;     /* of the step; not read */
     NsResult result;
 } NsEnded;
 

@@ -2,6 +2,7 @@
 
 #include "common/probe.h"
 #include "common/tls.h"
+#include "daemon/flow/serve.h"
 
 #define THREADS 64
 #define MOST_WAITING 4096
@@ -35,6 +36,8 @@ static bool serve_request(const NsBulk *bulk, GError **error)
         return ns_bulk_fetch(bulk, &message.fetch, error);
     case NS_MSG_RESUME:
         return ns_bulk_resume(bulk, &message.resume, error);
+    case NS_MSG_SAVE:
+        return ns_bulk_save(bulk, &message.save, error);
     case NS_MSG_PROBE:
         return ns_probe_answer(bulk->channel, &message.probe, error);
     default:

@@ -135,7 +135,7 @@ static bool collect_slice(NsCollector *collector, uint64_t intake, uint64_t uid)
     /* An intake that was in progress when it was listed may have been claimed since. */
     bool unneeded = !g_hash_table_find(collector->intakes, is_of_user, &uid) &&
                     finds_nothing(collector,
-                                  "SELECT NOT EXISTS (SELECT 1 FROM intakes JOIN steps ON steps.id = step"
+                                  "SELECT NOT EXISTS (SELECT 1 FROM intakes JOIN standings USING (job)"
                                   " WHERE intakes.id = ? AND state != ?)",
                                   NS_VALUES(NS_INT(intake), NS_INT(NS_STATE_DONE)));
     if (unneeded) {
@@ -153,8 +153,8 @@ static bool collect_slice(NsCollector *collector, uint64_t intake, uint64_t uid)
 static void collect_inputs(NsCollector *collector, double cutoff)
 {
     g_autoptr(GArray) found = list(collector,
-                                   "SELECT intakes.id, uid FROM intakes LEFT JOIN steps ON steps.id = step"
-                                   " WHERE steps.id IS NULL OR (state = ? AND finished <= ?)",
+                                   "SELECT intakes.id, uid FROM intakes LEFT JOIN standings USING (job)"
+                                   " WHERE standings.job IS NULL OR (state = ? AND finished <= ?)",
                                    NS_VALUES(NS_INT(NS_STATE_DONE), NS_REAL(cutoff)), 2);
     for (guint i = 0; i < found->len; i += 2)
         while (collect_slice(collector, g_array_index(found, uint64_t, i),
@@ -162,16 +162,16 @@ static void collect_inputs(NsCollector *collector, double cutoff)
         }
 }
 
-static void collect_returns_of(const NsCollector *collector, NsStepId step, uint64_t job, uint64_t fetched)
+static void collect_returns_of(const NsCollector *collector, uint64_t job, uint64_t fetched)
 {
     for (;;) {
         g_autoptr(GArray) found = list(
-            collector, "SELECT id, attempt FROM returns WHERE step = ? AND id <= ? ORDER BY id LIMIT " SLICE,
-            NS_VALUES(NS_INT(step), NS_INT(fetched)), 2);
+            collector, "SELECT id, attempt FROM returns WHERE job = ? AND id <= ? ORDER BY id LIMIT " SLICE,
+            NS_VALUES(NS_INT(job), NS_INT(fetched)), 2);
         if (!found->len)
             return;
-        commit(collector, "DELETE FROM returns WHERE step = ? AND id <= ?",
-               NS_VALUES(NS_INT(step), NS_INT(g_array_index(found, uint64_t, found->len - 2))));
+        commit(collector, "DELETE FROM returns WHERE job = ? AND id <= ?",
+               NS_VALUES(NS_INT(job), NS_INT(g_array_index(found, uint64_t, found->len - 2))));
         for (guint i = 1; i < found->len; i += 2) {
             g_autofree char *path =
                 ns_path_of_part(collector->head, job, g_array_index(found, uint64_t, i), NS_FILES);
@@ -182,41 +182,15 @@ static void collect_returns_of(const NsCollector *collector, NsStepId step, uint
 
 static void collect_returns(const NsCollector *collector, double cutoff)
 {
-    g_autoptr(GArray) found = list(collector, "SELECT id, job, fetched FROM steps WHERE fetched_at <= ?",
-                                   NS_VALUES(NS_REAL(cutoff)), 3);
-    for (guint i = 0; i < found->len; i += 3) {
-        const uint64_t *row = &g_array_index(found, uint64_t, i);
-        collect_returns_of(collector, row[0], row[1], row[2]);
-        commit(collector,
-               "UPDATE steps SET fetched_at = NULL WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM returns WHERE "
-               "step = ?1 AND returns.id <= fetched)",
-               NS_VALUES(NS_INT(row[0])));
-    }
-}
-
-static void collect_deleted(const NsCollector *collector)
-{
-    static const char *const slices[] = {
-        "DELETE FROM attempts WHERE id IN (SELECT id FROM attempts WHERE step = ?1 AND outcome = 0 "
-        "LIMIT " SLICE ")",
-        "DELETE FROM attempts WHERE id IN (SELECT id FROM attempts WHERE step = ?1 AND outcome != 0 "
-        "LIMIT " SLICE ")",
-        "DELETE FROM returns WHERE id IN (SELECT id FROM returns WHERE step = ?1 LIMIT " SLICE ")",
-        "DELETE FROM spans WHERE step = ?1 AND end IN (SELECT end FROM spans WHERE step = ?1 LIMIT " SLICE
-        ")",
-    };
-    static const char left[] = "SELECT EXISTS (SELECT 1 FROM attempts WHERE step = ?1 AND outcome = 0)"
-                               " + 2 * EXISTS (SELECT 1 FROM attempts WHERE step = ?1 AND outcome != 0)"
-                               " + 4 * EXISTS (SELECT 1 FROM returns WHERE step = ?1)"
-                               " + 8 * EXISTS (SELECT 1 FROM spans WHERE step = ?1)";
-    g_autoptr(GArray) found = list(collector, "SELECT step, job FROM deleted", NS_NO_VALUES, 2);
+    g_autoptr(GArray) found = list(collector, "SELECT job, fetched FROM standings WHERE fetched_at <= ?",
+                                   NS_VALUES(NS_REAL(cutoff)), 2);
     for (guint i = 0; i < found->len; i += 2) {
-        NsValues step = NS_VALUES(NS_INT(g_array_index(found, uint64_t, i)));
-        g_autofree char *output = ns_path_of_job(collector->head, g_array_index(found, uint64_t, i + 1));
-        ns_remove_tree(output);
-        for (uint64_t tables; (tables = ns_database_int(collector->reader, left, step));)
-            commit(collector, slices[g_bit_nth_lsf(tables, -1)], step);
-        commit(collector, "DELETE FROM deleted WHERE step = ?", step);
+        const uint64_t *row = &g_array_index(found, uint64_t, i);
+        collect_returns_of(collector, row[0], row[1]);
+        commit(collector,
+               "UPDATE standings SET fetched_at = NULL WHERE job = ?1"
+               " AND NOT EXISTS (SELECT 1 FROM returns WHERE job = ?1 AND returns.id <= fetched)",
+               NS_VALUES(NS_INT(row[0])));
     }
 }
 
@@ -236,22 +210,23 @@ static void visit(NsCollector *collector, const char *name, Visit *each)
     visit_at(collector, AT_FDCWD, path, each, 0);
 }
 
-static void collect_checkpoint(NsCollector *collector, int folder, const char *name, NsStepId step)
+static void collect_checkpoint(NsCollector *collector, int folder, const char *name, uint64_t job)
 {
     if (ns_database_int(collector->reader,
-                        "SELECT 1 FROM attempts WHERE step = ? AND end = ? AND outcome = 0",
-                        NS_VALUES(NS_INT(step), NS_INT(g_ascii_strtoull(name, NULL, 10)))))
+                        "SELECT 1 FROM steps JOIN attempts ON step = steps.id"
+                        " WHERE job = ? AND place = 0 AND end = ? AND outcome = 0",
+                        NS_VALUES(NS_INT(job), NS_INT(g_ascii_strtoull(name, NULL, 10)))))
         ns_remove_at(folder, name);
 }
 
 static void collect_checkpoints(NsCollector *collector, int folder, const char *name, uint64_t unused)
 {
-    NsStepId step = g_ascii_strtoull(name, NULL, 10);
-    if (finds_nothing(collector, "SELECT NOT EXISTS (SELECT 1 FROM steps WHERE id = ? AND state != ?)",
-                      NS_VALUES(NS_INT(step), NS_INT(NS_STATE_DONE))))
+    uint64_t job = g_ascii_strtoull(name, NULL, 10);
+    if (finds_nothing(collector, "SELECT NOT EXISTS (SELECT 1 FROM standings WHERE job = ? AND state != ?)",
+                      NS_VALUES(NS_INT(job), NS_INT(NS_STATE_DONE))))
         ns_remove_at(folder, name);
     else
-        visit_at(collector, folder, name, collect_checkpoint, step);
+        visit_at(collector, folder, name, collect_checkpoint, job);
 }
 
 static void collect_partial(NsCollector *collector, int folder, const char *name, uint64_t unused)
@@ -289,6 +264,132 @@ static void collect_orphan(NsCollector *collector, int folder, const char *name,
     g_mutex_unlock(&collector->lock);
 }
 
+typedef struct {
+    NsStore *store;
+    uint64_t job;
+    GArray *rows; /* a step, an end, a pack and the job in whose folder that is */
+} Forgetting;
+
+static void forget_slice(void *data)
+{
+    const Forgetting *slice = data;
+    for (guint i = 0; i < slice->rows->len; i += 4) {
+        const uint64_t *row = &g_array_index(slice->rows, uint64_t, i);
+        ns_store_write(slice->store, "DELETE FROM made WHERE job = ? AND step = ? AND end = ?",
+                       NS_VALUES(NS_INT(slice->job), NS_INT(row[0]), NS_INT(row[1])));
+        if (row[2])
+            ns_store_write(slice->store,
+                           "DELETE FROM packs WHERE id = ?1"
+                           " AND NOT EXISTS (SELECT 1 FROM made WHERE pack = ?1 AND pack != 0)",
+                           NS_VALUES(NS_INT(row[2])));
+    }
+}
+
+static void remove_pack_if_unused(const NsCollector *collector, uint64_t pack, uint64_t job)
+{
+    g_autofree char *path = ns_path_of_part(collector->head, job, pack, NS_FILES);
+    g_autofree char *folder = ns_path_of_job(collector->head, job);
+    if (finds_nothing(collector, "SELECT NOT EXISTS (SELECT 1 FROM packs WHERE id = ?)",
+                      NS_VALUES(NS_INT(pack))) &&
+        unlink(path) == 0 &&
+        finds_nothing(collector, "SELECT NOT EXISTS (SELECT 1 FROM jobs WHERE id = ?)",
+                      NS_VALUES(NS_INT(job))))
+        rmdir(folder);
+}
+
+/* What a workflow has made. False, and it is left, while a job from the same folder may be counting on it. */
+static bool collect_made(NsCollector *collector, uint64_t job, uint64_t home)
+{
+    for (;;) {
+        g_autoptr(GArray) rows =
+            list(collector,
+                 "SELECT step, end, pack, packs.job FROM made LEFT JOIN packs ON id = pack"
+                 " WHERE made.job = ? LIMIT " SLICE,
+                 NS_VALUES(NS_INT(job)), 4);
+        if (!rows->len)
+            return true;
+        g_mutex_lock(&collector->lock);
+        bool unneeded =
+            !g_hash_table_size(collector->intakes) &&
+            finds_nothing(collector,
+                          "SELECT NOT EXISTS (SELECT 1 FROM standings WHERE home = ? AND finished IS NULL)",
+                          NS_VALUES(NS_INT(home)));
+        if (unneeded)
+            ns_head_commit(collector->head, forget_slice, &(Forgetting){ collector->head->store, job, rows });
+        g_mutex_unlock(&collector->lock);
+        if (!unneeded)
+            return false;
+        for (const uint64_t *row = (const uint64_t *)rows->data;
+             row < (const uint64_t *)rows->data + rows->len; row += 4)
+            if (row[2])
+                remove_pack_if_unused(collector, row[2], row[3]);
+    }
+}
+
+static void collect_superseded(NsCollector *collector, double cutoff)
+{
+    g_autoptr(GArray) found =
+        list(collector,
+             "SELECT job, home FROM standings WHERE home IS NOT NULL AND superseded <= ? AND state = ?"
+             " AND NOT EXISTS (SELECT 1 FROM returns WHERE returns.job = standings.job)",
+             NS_VALUES(NS_REAL(cutoff), NS_INT(NS_STATE_DONE)), 2);
+    for (guint i = 0; i < found->len; i += 2)
+        if (collect_made(collector, g_array_index(found, uint64_t, i), g_array_index(found, uint64_t, i + 1)))
+            commit(collector, "UPDATE standings SET home = NULL WHERE job = ?",
+                   NS_VALUES(NS_INT(g_array_index(found, uint64_t, i))));
+}
+
+/* A later job may be using a pack. */
+static void collect_unless_pack(NsCollector *collector, int folder, const char *name, uint64_t unused)
+{
+    if (!g_str_has_suffix(name, ns_part_name(NS_FILES)) ||
+        finds_nothing(collector, "SELECT NOT EXISTS (SELECT 1 FROM packs WHERE id = ?)",
+                      NS_VALUES(NS_INT(g_ascii_strtoull(name, NULL, 16)))))
+        ns_remove_at(folder, name);
+}
+
+#define FIRST_STEPS "(SELECT id FROM steps WHERE job = ?1 LIMIT " SLICE ")"
+
+static void collect_rows(const NsCollector *collector, uint64_t job)
+{
+    static const char *const slices[] = {
+        "DELETE FROM attempts WHERE id IN (SELECT id FROM attempts WHERE step IN " FIRST_STEPS
+        " AND outcome = 0 LIMIT " SLICE ")",
+        "DELETE FROM attempts WHERE id IN (SELECT id FROM attempts WHERE step IN " FIRST_STEPS
+        " AND outcome != 0 LIMIT " SLICE ")",
+        "DELETE FROM returns WHERE id IN (SELECT id FROM returns WHERE job = ?1 LIMIT " SLICE ")",
+        "DELETE FROM spans WHERE (step, end) IN (SELECT step, end FROM spans WHERE step IN " FIRST_STEPS
+        " LIMIT " SLICE ")",
+        "DELETE FROM shares WHERE step IN " FIRST_STEPS,
+        "DELETE FROM steps WHERE id IN " FIRST_STEPS,
+    };
+    static const char left[] =
+        "SELECT EXISTS (SELECT 1 FROM attempts WHERE step IN " FIRST_STEPS " AND outcome = 0)"
+        " + 2 * EXISTS (SELECT 1 FROM attempts WHERE step IN " FIRST_STEPS " AND outcome != 0)"
+        " + 4 * EXISTS (SELECT 1 FROM returns WHERE job = ?1)"
+        " + 8 * EXISTS (SELECT 1 FROM spans WHERE step IN " FIRST_STEPS ")"
+        " + 16 * EXISTS (SELECT 1 FROM shares WHERE step IN " FIRST_STEPS ")"
+        " + 32 * EXISTS (SELECT 1 FROM steps WHERE job = ?1)";
+    NsValues id = NS_VALUES(NS_INT(job));
+    for (uint64_t tables; (tables = ns_database_int(collector->reader, left, id));)
+        commit(collector, slices[g_bit_nth_lsf(tables, -1)], id);
+}
+
+static void collect_deleted(NsCollector *collector)
+{
+    g_autoptr(GArray) found = list(collector, "SELECT job, home FROM deleted", NS_NO_VALUES, 2);
+    for (guint i = 0; i < found->len; i += 2) {
+        uint64_t job = g_array_index(found, uint64_t, i);
+        bool forgotten = collect_made(collector, job, g_array_index(found, uint64_t, i + 1));
+        g_autofree char *output = ns_path_of_job(collector->head, job);
+        visit_at(collector, AT_FDCWD, output, collect_unless_pack, 0);
+        rmdir(output);
+        collect_rows(collector, job);
+        if (forgotten)
+            commit(collector, "DELETE FROM deleted WHERE job = ?", NS_VALUES(NS_INT(job)));
+    }
+}
+
 static void *collect(void *data)
 {
     NsCollector *collector = data;
@@ -297,6 +398,7 @@ static void *collect(void *data)
         double cutoff = ns_head_now(collector->head) - collector->keep;
         g_autoptr(GError) error = NULL;
         collect_deleted(collector);
+        collect_superseded(collector, cutoff);
         collect_inputs(collector, cutoff);
         collect_returns(collector, cutoff);
         collect_strays(collector);

@@ -1,9 +1,10 @@
 /* A thread that removes what no job needs any more:
  * - inputs, once every job that has them is done or deleted;
  * - returned files, once they have been fetched, and never before;
+ * - what a workflow has made, once a later run of it is done;
  * - checkpoints of subtasks that have succeeded;
  * - all that belonged to a deleted job.
- * The first two are kept for a while longer, to spare a similar job its upload and to allow a second fetch.
+ * The first three are kept for a while longer, to spare a similar job its upload and to allow a second fetch.
  */
 #pragma once
 

@@ -14,16 +14,15 @@ static GMutex one_at_a_time;
 typedef struct {
     NsHead *head;
     NsJob *job;
-    NsStepRecord *record; /* to revive it from, or NULL */
-    bool failed_too;
+    NsJobRecord *record; /* to revive it from, or NULL */
+    NsRenewal renewal;
     bool live;
 } Order;
 
 static void cancel(void *data)
 {
     Order *order = data;
-    if (ns_jobs_with_id(order->head, order->job->id))
-        ns_planner_cancel_step(order->head->planner, order->job->step);
+    ns_jobs_cancel(order->head, order->job->id);
 }
 
 json_object *ns_answer_cancel(const NsClient *client, const NsQuery *query, GError **error)
@@ -39,42 +38,38 @@ static void retry(void *data)
 {
     Order *order = data;
     NsHead *head = order->head;
-    order->live = ns_jobs_with_id(head, order->job->id) != NULL;
-    if (!order->live && order->record)
-        ns_jobs_revive(head, order->job, order->record);
-    if (order->live || order->record)
-        ns_planner_retry_step(head->planner, order->job->step, order->failed_too);
+    bool revived =
+        order->record && !ns_jobs_with_id(head, order->job->id) && ns_jobs_revive(head, order->record);
+    order->live = ns_jobs_retry(head, order->job->id, order->renewal) || revived;
 }
 
-static bool has_waiting_units(const NsClient *client, const NsJob *job)
+static bool drop_checkpoints(const NsClient *client, const NsJob *job, GError **error)
 {
-    return ns_database_int(client->reader, "SELECT 1 FROM spans WHERE step = ? AND NOT failed",
-                           NS_VALUES(NS_INT(job->step)));
+    g_autofree char *checkpoints = ns_path_of_checkpoints(client->head, job->id);
+    return ns_remove_tree(checkpoints) ||
+           ns_fail_errno(error, NS_ERROR_FAILED, "the head cannot remove %s", checkpoints);
 }
 
 static bool retry_alone(const NsClient *client, NsJob *job, uint64_t flags, GError **error)
 {
-    NsStanding standing = ns_job_load_standing(client->reader, job);
-    Order order = { .head = client->head,
-                    .job = job,
-                    .failed_too = (flags & NS_RETRY_FORCE) || !job->step_spec.once };
+    NsStanding standing = ns_job_load_standing(client->reader, job->id);
+    bool failed_too = (flags & NS_RETRY_FORCE) || !job->step_spec.once;
+    Order order = { client->head, job, .renewal = failed_too ? NS_RENEW_ALL : NS_RENEW_UNSTARTED };
     if (standing.state == NS_STATE_DONE)
         return true;
-    if (!order.failed_too && standing.state != NS_STATE_ACTIVE && !has_waiting_units(client, job))
+    if (!failed_too && standing.state != NS_STATE_ACTIVE && standing.done + standing.failed == standing.units)
         return ns_fail(error, NS_ERROR_USAGE,
                        "job %" PRIu64 " was submitted with --once, and the units that are not done "
                        "have been started; --force starts them again",
                        job->id);
-    g_autofree char *checkpoints = ns_path_of_checkpoints(client->head, job->step);
-    if ((flags & NS_RETRY_FRESH) && !ns_remove_tree(checkpoints))
-        return ns_fail_errno(error, NS_ERROR_FAILED, "the head cannot remove %s", checkpoints);
-    ns_head_commit(client->head, retry, &order);
-    if (order.live)
-        return true;
-    g_autoptr(NsStepRecord) record = order.record = ns_job_load_record(client->reader, job);
-    if (!ns_database_check(client->reader, error))
+    if ((flags & NS_RETRY_FRESH) && !drop_checkpoints(client, job, error))
         return false;
-    ns_head_commit(client->head, retry, &order);
+    for (ns_head_commit(client->head, retry, &order); !order.live;) {
+        g_autoptr(NsJobRecord) record = order.record = ns_job_record_load(client->reader, job, error);
+        if (!record || record->standing.state == NS_STATE_DONE)
+            return record != NULL;
+        ns_head_commit(client->head, retry, &order);
+    }
     return true;
 }
 
@@ -97,7 +92,7 @@ static void delete_unless_live(void *data)
 
 static bool delete_alone(const NsClient *client, NsJob *job, bool forced, GError **error)
 {
-    NsStanding standing = ns_job_load_standing(client->reader, job);
+    NsStanding standing = ns_job_load_standing(client->reader, job->id);
     Order order = { .head = client->head, .job = job };
     if (standing.state == NS_STATE_ACTIVE)
         return ns_fail(error, NS_ERROR_USAGE, "job %" PRIu64 " has not ended; cancel it first", job->id);

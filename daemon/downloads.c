@@ -2,7 +2,9 @@
  */
 #include "common/files.h"
 #include "daemon/bulk.h"
+#include "daemon/flow/serve.h"
 #include "daemon/grants.h"
+#include "daemon/jobs.h"
 #include "daemon/paths.h"
 
 #include <fcntl.h>
@@ -13,6 +15,7 @@ typedef struct {
     uint64_t id; /* a step, or an attempt */
     bool allowed;
     NsAttempt attempt;
+    uint64_t job; /* of that */
 } Permit;
 
 static void permit_step(void *data)
@@ -29,8 +32,10 @@ static void permit_attempt(void *data)
     Permit *permit = data;
     const NsAttempt *attempt = ns_bulk_awaited(permit->bulk, permit->id);
     permit->allowed = attempt != NULL;
-    if (attempt)
-        permit->attempt = *attempt;
+    if (!attempt)
+        return;
+    permit->attempt = *attempt;
+    permit->job = ns_jobs_with_step(permit->bulk->head, attempt->step)->id;
 }
 
 static bool ask(Permit *permit, NsCallback question, GError **error)
@@ -54,9 +59,10 @@ static bool locate(NsDatabase *reader, NsStepId step, const NsDigest *digest, ui
 {
     g_autoptr(NsRows) rows =
         ns_database_query(reader,
-                          "SELECT segment, offset, size FROM intakes JOIN uses ON intake = intakes.id"
+                          "SELECT segment, offset, size FROM steps JOIN intakes USING (job)"
+                          " JOIN uses ON intake = intakes.id"
                           " JOIN content ON content.uid = uses.uid AND content.digest = uses.digest"
-                          " WHERE step = ? AND uses.digest = ?",
+                          " WHERE steps.id = ? AND uses.digest = ?",
                           NS_VALUES(NS_INT(step), NS_BLOB(ns_digest_bytes(digest))));
     if (!ns_rows_next(rows))
         return ns_database_check(reader, error) &&
@@ -74,8 +80,15 @@ static bool send_blobs(const NsBulk *bulk, NsDatabase *reader, const NsFetch *re
     for (size_t i = 0; i < ns_numbers_count(request->offsets); i++) {
         uint64_t segment = 0;
         NsExtent extent = { 0 };
-        if (!locate(reader, request->step, ns_digests_at(request->digests, i), &segment, &extent, error))
-            return false;
+        g_autoptr(GError) absent = NULL;
+        bool served = false;
+        if (!locate(reader, request->step, ns_digests_at(request->digests, i), &segment, &extent, &absent)) {
+            if (!ns_bulk_fetch_made(bulk, reader, request, i, &served, error))
+                return false;
+            if (!served)
+                return ns_fail(error, NS_ERROR_FAILED, "%s", absent->message);
+            continue;
+        }
         if (segment != open_segment) {
             g_autofree char *path = ns_path_of_segment(bulk->head, open_segment = segment);
             ns_fd_close(&fd);
@@ -127,9 +140,13 @@ bool ns_bulk_fetch(const NsBulk *bulk, const NsFetch *request, GError **error)
 bool ns_bulk_resume(const NsBulk *bulk, const NsResume *request, GError **error)
 {
     Permit permit = { .bulk = bulk, .id = request->attempt };
-    if (!ask(&permit, permit_attempt, error))
+    bool served = false;
+    if (!ask(&permit, permit_attempt, error) ||
+        !ns_bulk_resume_made(bulk, &permit.attempt, request, &served, error))
         return false;
-    g_autofree char *path = ns_path_of_checkpoint(bulk->head, permit.attempt.step, permit.attempt.span.end);
+    if (served)
+        return true;
+    g_autofree char *path = ns_path_of_checkpoint(bulk->head, permit.job, permit.attempt.span.end);
     g_auto(NsFd) fd = open(path, O_RDONLY | O_CLOEXEC);
     struct stat status = { 0 };
     if (fd < 0 ? errno != ENOENT : fstat(fd, &status) != 0)

@@ -1,4 +1,5 @@
-/* Streams a job's output in unit order, with its failures and its progress, from what is durable. */
+/* Streams a job's output in the order of its steps and units, with its failures and its progress, from what
+ * is durable. */
 #include "common/files.h"
 #include "common/host.h"
 #include "daemon/attempts.h"
@@ -26,7 +27,8 @@ typedef struct {
     const NsJob *job;
     NsFollow request; /* its cursor moves on */
     NsStanding standing;
-    GArray *page; /* NsEnded */
+    GArray *page;       /* NsEnded */
+    size_t rows, bytes; /* that have been read for it */
     GStringChunk *keep;
     GString *label;
     GByteArray *buffer;
@@ -37,28 +39,63 @@ static bool is_last_look(const Follower *follower)
     return !follower->request.to_end || follower->standing.state != NS_STATE_ACTIVE;
 }
 
-/* Reads what follows the cursor, up to the first gap that may yet be filled. Sets *full if there is more. */
-static void read_page(Follower *follower, bool *full)
+static bool wants_output(const Follower *follower)
 {
-    const NsFollow *request = &follower->request;
-    bool wants_output = request->streams[NS_STDOUT] || request->streams[NS_STDERR];
-    uint64_t next = request->from.unit;
-    size_t bytes = 0;
-    if (!wants_output && !is_last_look(follower))
-        return;
-    g_autoptr(NsRows) rows = ns_database_query(follower->client->reader,
-                                               wants_output ? RESULTS " UNION ALL " FAILED_SPANS " ORDER BY 2"
-                                                            : FAILED_SPANS " ORDER BY 2",
-                                               NS_VALUES(NS_INT(follower->job->step), NS_INT(next)));
-    while (!*full && ns_rows_next(rows)) {
+    return follower->request.streams[NS_STDOUT] || follower->request.streams[NS_STDERR];
+}
+
+static bool is_full(const Follower *follower)
+{
+    return follower->rows >= PAGE_ROWS || follower->bytes >= PAGE_BYTES;
+}
+
+/* Reads from the unit on, up to the first gap that may yet be filled. False if there may be more. */
+static bool read_step(Follower *follower, NsStepId step, uint32_t place, uint64_t next, bool settled)
+{
+    g_autoptr(NsRows) rows =
+        ns_database_query(follower->client->reader,
+                          wants_output(follower) ? RESULTS " UNION ALL " FAILED_SPANS " ORDER BY 2"
+                                                 : FAILED_SPANS " ORDER BY 2",
+                          NS_VALUES(NS_INT(step), NS_INT(next)));
+    while (ns_rows_next(rows)) {
         NsEnded ended = ns_ended_read(rows, follower->keep);
-        if (ended.first > next && !is_last_look(follower))
-            return;
+        if (is_full(follower) || (ended.first > next && !settled))
+            return false;
+        ended.place = place;
         g_array_append_val(follower->page, ended);
         next = ended.end;
-        bytes += ended.result.parts[NS_STDOUT].data.size + ended.result.parts[NS_STDERR].data.size;
-        *full = follower->page->len == PAGE_ROWS || bytes >= PAGE_BYTES;
+        follower->rows++;
+        follower->bytes += ended.result.parts[NS_STDOUT].data.size + ended.result.parts[NS_STDERR].data.size;
     }
+    return settled;
+}
+
+/* Returns the first step that may have more. What a step prints when it makes a lost file again is left out.
+ */
+static uint32_t read_page(Follower *follower)
+{
+    NsCursor from = follower->request.from;
+    bool last = is_last_look(follower);
+    if (!wants_output(follower) && !last)
+        return from.step;
+    g_autoptr(NsRows) rows = ns_database_query(
+        follower->client->reader,
+        "SELECT id, place, state FROM steps WHERE job = ? AND place >= ? ORDER BY place, id",
+        NS_VALUES(NS_INT(follower->job->id), NS_INT(from.step)));
+    while (!is_full(follower) && ns_rows_next(rows)) {
+        NsStepId step = ns_rows_int(rows);
+        uint32_t place = (uint32_t)ns_rows_int(rows);
+        NsStepState state = (NsStepState)ns_rows_int(rows);
+        if (place < from.step)
+            continue;
+        if ((place > from.step && !last) ||
+            !read_step(follower, step, place, place == from.step ? from.unit : 0,
+                       last || state != NS_STATE_ACTIVE))
+            break;
+        from = (NsCursor){ .step = place + 1 };
+        follower->rows++;
+    }
+    return from.step;
 }
 
 /* Shortens a piece that would end inside a UTF-8 character, so that text stays text in JSON. */
@@ -102,14 +139,16 @@ static bool send_subtask(Follower *follower, const NsEnded *ended, GError **erro
 {
     NsFollow *request = &follower->request;
     bool succeeded = ended->result.outcome == NS_OUTCOME_SUCCEEDED;
-    if (request->from.unit != ended->first)
-        request->from = (NsCursor){ ended->first, 0 };
-    if (request->streams[NS_STDOUT] && succeeded && !send_stream(follower, ended, NS_STDOUT, 0, error))
+    bool is_reduced = !ended->step && follower->standing.steps.all > 1;
+    if (request->from.unit != ended->first || request->from.step != ended->place)
+        request->from = (NsCursor){ ended->first, 0, ended->place };
+    if (request->streams[NS_STDOUT] && succeeded && !is_reduced &&
+        !send_stream(follower, ended, NS_STDOUT, 0, error))
         return false;
     if (request->streams[NS_STDERR] &&
         !send_stream(follower, ended, NS_STDERR, ended->result.parts[NS_STDOUT].size, error))
         return false;
-    request->from = (NsCursor){ ended->end, 0 };
+    request->from = (NsCursor){ ended->end, 0, ended->place };
     if (succeeded)
         return true;
     NsFailure failure = { request->from, ns_ended_label(follower->job, ended, follower->label), ended->node,
@@ -121,18 +160,20 @@ static bool send_subtask(Follower *follower, const NsEnded *ended, GError **erro
 static bool catch_up(Follower *follower, GError **error)
 {
     NsDatabase *reader = follower->client->reader;
-    for (bool full = true; full;) {
-        full = false;
+    for (bool full = true; full; full = is_full(follower)) {
+        follower->rows = follower->bytes = 0;
         g_array_set_size(follower->page, 0);
         g_string_chunk_clear(follower->keep);
         ns_database_begin_reading(reader);
-        follower->standing = ns_job_load_standing(reader, follower->job);
-        read_page(follower, &full);
+        follower->standing = ns_job_load_standing(reader, follower->job->id);
+        uint32_t reached = read_page(follower);
         if (!ns_database_end_reading(reader, error))
             return false;
         for (guint i = 0; i < follower->page->len; i++)
             if (!send_subtask(follower, &g_array_index(follower->page, NsEnded, i), error))
                 return false;
+        if (reached > follower->request.from.step)
+            follower->request.from = (NsCursor){ .step = reached };
     }
     return ns_returns_send(follower->client, follower->job, &follower->request, error) &&
            ns_channel_flush(follower->client->channel, error);
@@ -144,7 +185,7 @@ static bool send_progress(const Follower *follower, GError **error)
     NsProgress progress = {
         .next = follower->request.from,
         .final = is_last_look(follower),
-        .units = follower->job->step_spec.units,
+        .units = follower->standing.units,
         .done = follower->standing.done,
         .failed = follower->standing.failed,
         .running = situation.outlook.running,
@@ -188,7 +229,7 @@ bool ns_client_follow(const NsClient *client, const NsFollow *request, GError **
     g_autoptr(GStringChunk) keep = g_string_chunk_new(4096);
     g_autoptr(GString) label = g_string_new(NULL);
     g_autoptr(GByteArray) buffer = g_byte_array_new();
-    Follower follower = { client, job, *request, .page = page, keep, label, buffer };
+    Follower follower = { client, job, *request, .page = page, .keep = keep, label, buffer };
     ns_watches_add(client->head->watches, job->id, bell);
     bool followed = follow(&follower, bell, error);
     ns_watches_remove(client->head->watches, job->id, bell);

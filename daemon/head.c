@@ -98,8 +98,8 @@ static void take_turn(void *data)
     if (!ns_store_is_idle(head->store))
         return;
     double now = ns_head_now(head);
-    ns_planner_plan(head->planner, now);
-    ns_ledger_apply(head, NULL);
+    if (ns_ledger_plan(head, now))
+        ns_timer_set(head->turn, 0);
     ns_ledger_flush(head);
     double unsaved = now - head->alive;
     if ((ns_store_has_writes(head->store) && unsaved > 1) ||

@@ -133,9 +133,9 @@ bool ns_intake_store(NsIntake *intake, GError **error)
 }
 
 /* The last rows share the job's own commit. */
-void ns_intake_claim(NsIntake *intake, NsStepId step)
+void ns_intake_claim(NsIntake *intake, uint64_t job)
 {
     write_rows(intake);
-    ns_store_write(intake->head->store, "UPDATE intakes SET step = ? WHERE id = ?",
-                   NS_VALUES(NS_INT(step), NS_INT(intake->id)));
+    ns_store_write(intake->head->store, "UPDATE intakes SET job = ? WHERE id = ?",
+                   NS_VALUES(NS_INT(job), NS_INT(intake->id)));
 }

@@ -17,8 +17,8 @@ void ns_intake_free(NsIntake *intake);
 bool ns_intake_take(NsIntake *intake, NsChannel *channel, NsDatabase *reader, const NsOffer *offer,
                     GError **error);
 
-/* Syncs the blobs, ahead of the commit in which a step claims them. */
+/* Syncs the blobs, ahead of the commit in which a job claims them. */
 bool ns_intake_store(NsIntake *intake, GError **error);
 
 /* On the loop. */
-void ns_intake_claim(NsIntake *intake, NsStepId step);
+void ns_intake_claim(NsIntake *intake, uint64_t job);

@@ -65,16 +65,14 @@ NsJob *ns_job_load(NsDatabase *reader, uint64_t id, bool with_table, GError **er
 {
     g_autoptr(NsRows) rows = ns_database_query(
         reader,
-        "SELECT steps.id, uid, user, jobs.spec, step_specs.spec, iif(?2, unit_values, NULL),"
-        " iif(?2, unit_inputs, NULL)"
-        " FROM jobs JOIN steps ON job = jobs.id JOIN step_specs ON step = steps.id WHERE jobs.id = ?1",
+        "SELECT uid, user, jobs.spec, commands.spec, iif(?2, unit_values, NULL), iif(?2, unit_inputs, NULL)"
+        " FROM jobs JOIN commands ON job = id WHERE id = ?1",
         NS_VALUES(NS_INT(id), NS_INT(with_table)));
     if (!ns_rows_next(rows)) {
         if (ns_database_check(reader, error))
             ns_fail(error, NS_ERROR_USAGE, "there is no job %" PRIu64, id);
         return NULL;
     }
-    NsStepId step = ns_rows_int(rows);
     uid_t uid = (uid_t)ns_rows_int(rows);
     const char *user = ns_rows_text(rows);
     NsBytes job_spec = ns_rows_blob(rows);
@@ -87,27 +85,29 @@ NsJob *ns_job_load(NsDatabase *reader, uint64_t id, bool with_table, GError **er
         return NULL;
     }
     job->id = id;
-    job->step = step;
+
     return g_steal_pointer(&job);
 }
 
-NsStanding ns_job_load_standing(NsDatabase *reader, const NsJob *job)
+NsStanding ns_job_load_standing(NsDatabase *reader, uint64_t id)
 {
-    NsStanding standing = { NS_STATE_CANCELLED, .started = NAN, .finished = NAN };
+    NsStanding at = { NS_STATE_CANCELLED, .started = NAN, .finished = NAN };
+    uint64_t *const counts[] = { &at.units,        &at.done,         &at.failed,        &at.steps.all,
+                                 &at.steps.done,   &at.steps.failed, &at.steps.blocked, &at.steps.reused,
+                                 &at.steps.remade, &at.foiled_by,    &at.kept_files,    &at.kept_bytes };
     g_autoptr(NsRows) rows = ns_database_query(
         reader,
-        "SELECT state, done, failed, started, finished, kept_files, kept_bytes FROM steps WHERE id = ?",
-        NS_VALUES(NS_INT(job->step)));
-    if (ns_rows_next(rows)) {
-        standing.state = (NsStepState)ns_rows_int(rows);
-        standing.done = ns_rows_int(rows);
-        standing.failed = ns_rows_int(rows);
-        standing.started = ns_rows_real(rows);
-        standing.finished = ns_rows_real(rows);
-        standing.kept_files = ns_rows_int(rows);
-        standing.kept_bytes = ns_rows_int(rows);
-    }
-    return standing;
+        "SELECT state, started, finished, units, done, failed, steps, steps_done, steps_failed, blocked,"
+        " reused, remade, foiled_by, kept_files, kept_bytes FROM standings WHERE job = ?",
+        NS_VALUES(NS_INT(id)));
+    if (!ns_rows_next(rows))
+        return at;
+    at.state = (NsStepState)ns_rows_int(rows);
+    at.started = ns_rows_real(rows);
+    at.finished = ns_rows_real(rows);
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+        *counts[i] = ns_rows_int(rows);
+    return at;
 }
 
 static void load_spans(NsDatabase *reader, NsStepId step, NsStepRecord *record)
@@ -152,24 +152,39 @@ static void load_shares(NsDatabase *reader, NsStepId step, GArray *shares)
     }
 }
 
-NsStepRecord *ns_job_load_record(NsDatabase *reader, const NsJob *job)
+static void clear_stored(void *data)
 {
-    NsStepRecord *record = g_new(NsStepRecord, 1);
-    *record =
-        (NsStepRecord){ ns_job_load_standing(reader, job).state, g_array_new(FALSE, FALSE, sizeof(NsSpan)),
-                        g_array_new(FALSE, FALSE, sizeof(NsSpan)),
-                        g_array_new(FALSE, FALSE, sizeof(NsAttempt)),
-                        g_array_new(FALSE, FALSE, sizeof(NsShare)) };
-    load_spans(reader, job->step, record);
-    load_shares(reader, job->step, record->shares);
-    return record;
-}
-
-void ns_step_record_free(NsStepRecord *record)
-{
+    NsStepRecord *record = &((NsStoredStep *)data)->record;
     g_array_unref(record->waiting);
     g_array_unref(record->failed);
     g_array_unref(record->attempts);
     g_array_unref(record->shares);
-    g_free(record);
+}
+
+GArray *ns_job_load_steps(NsDatabase *reader, uint64_t id)
+{
+    GArray *steps = g_array_new(FALSE, FALSE, sizeof(NsStoredStep));
+    g_array_set_clear_func(steps, clear_stored);
+    g_autoptr(NsRows) rows = ns_database_query(
+        reader, "SELECT id, place, done, failed, renewal, key, state FROM steps WHERE job = ? AND state != ?",
+        NS_VALUES(NS_INT(id), NS_INT(NS_STATE_DONE)));
+    while (ns_rows_next(rows)) {
+        NsStoredStep step = { .id = ns_rows_int(rows) };
+        step.place = (uint32_t)ns_rows_int(rows);
+        step.done = ns_rows_int(rows);
+        step.failed = ns_rows_int(rows);
+        step.renewal = (NsRenewal)ns_rows_int(rows);
+        NsBytes key = ns_rows_blob(rows);
+        if (key.size == sizeof step.key)
+            step.key = *ns_digests_at(key, 0);
+        step.record =
+            (NsStepRecord){ (NsStepState)ns_rows_int(rows), g_array_new(FALSE, FALSE, sizeof(NsSpan)),
+                            g_array_new(FALSE, FALSE, sizeof(NsSpan)),
+                            g_array_new(FALSE, FALSE, sizeof(NsAttempt)),
+                            g_array_new(FALSE, FALSE, sizeof(NsShare)) };
+        load_spans(reader, step.id, &step.record);
+        load_shares(reader, step.id, step.record.shares);
+        g_array_append_val(steps, step);
+    }
+    return steps;
 }

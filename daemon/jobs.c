@@ -1,57 +1,117 @@
-#include "daemon/jobs.h"
-
 #include "daemon/collector.h"
-#include "daemon/session.h"
+#include "daemon/flow/flow.h"
+#include "daemon/live.h"
 #include "daemon/watches.h"
 
 #include <math.h>
 
-typedef struct {
-    NsHead *head;
-    NsJob *job;
-    GHashTable *nodes; /* that it has been sent to */
-    bool changed;
-} Live;
-
-struct NsJobs {
-    GHashTable *by_id, *by_step; /* Live */
-    GPtrArray *changed;
-    uint64_t last_job;
-    NsStepId last_step;
-};
-
-static void add_live(NsHead *head, NsJob *job)
+static NsLive *find(const NsHead *head, uint64_t id)
 {
-    Live *live = g_new(Live, 1);
-    *live = (Live){ head, ns_job_ref(job), g_hash_table_new(NULL, NULL), false };
-    g_hash_table_insert(head->jobs->by_id, &job->id, live);
-    g_hash_table_insert(head->jobs->by_step, &job->step, live);
+    return g_hash_table_lookup(head->jobs->by_id, &id);
 }
 
-static void forget_at_node(void *node, void *unused, void *data)
+NsJob *ns_jobs_with_id(const NsHead *head, uint64_t id)
 {
-    const Live *live = data;
-    NsSession *session = ns_members_get(live->head, GPOINTER_TO_UINT(node))->session;
-    if (session)
-        ns_session_forget_step(session, live->job->step);
+    const NsLive *live = find(head, id);
+    return live ? live->job : NULL;
 }
 
-static void remove_live(Live *live)
+void live_mark(NsLive *live)
 {
-    NsHead *head = live->head;
-    g_hash_table_foreach(live->nodes, forget_at_node, live);
-    ns_planner_remove_step(head->planner, live->job->step);
-    g_hash_table_remove(head->jobs->by_id, &live->job->id);
-    g_hash_table_remove(head->jobs->by_step, &live->job->step);
-    g_hash_table_unref(live->nodes);
+    if (!live->changed)
+        g_ptr_array_add(live->head->jobs->changed, live);
+    live->changed = true;
+}
+
+/* Goes on with an active job, unless it has another to wait for. */
+static void proceed(NsLive *live)
+{
+    NsStep *step = g_queue_peek_head(&live->steps);
+    if (live->standing.state != NS_STATE_ACTIVE || live->awaited->len)
+        return;
+    if (live->flow)
+        ns_flow_proceed(live->flow);
+    else if (!step)
+        step_start(live, 0, false);
+    else if (step->renewal)
+        step_renew(step);
+}
+
+static void foil(NsLive *live, uint64_t by)
+{
+    if (live->standing.state != NS_STATE_ACTIVE)
+        return;
+    live->standing.state = NS_STATE_FAILED;
+    live->standing.foiled_by = by;
+    live_mark(live);
+}
+
+static bool is_current(const NsHead *head, const NsJobRecord *record)
+{
+    for (guint i = 0; i < record->after->len; i++)
+        if (g_array_index(record->after, NsStepState, i) == NS_STATE_ACTIVE &&
+            !find(head, ns_numbers_at(record->job->job_spec.after, i)))
+            return false;
+    return true;
+}
+
+static void await_others(NsLive *live, const GArray *states)
+{
+    for (guint i = 0; i < states->len; i++) {
+        uint64_t id = ns_numbers_at(live->job->job_spec.after, i);
+        NsLive *other = find(live->head, id);
+        if (g_array_index(states, NsStepState, i) == NS_STATE_DONE)
+            continue;
+        g_array_append_val(live->awaited, id);
+        if (other)
+            g_array_append_val(other->followers, live->job->id);
+        else
+            foil(live, id);
+    }
+}
+
+static NsLive *add_live(NsHead *head, NsJobRecord *record)
+{
+    NsLive *live = g_new(NsLive, 1);
+    *live = (NsLive){ head,
+                      ns_job_ref(record->job),
+                      g_steal_pointer(&record->flow),
+                      record->standing,
+                      .awaited = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+                      .followers = g_array_new(FALSE, FALSE, sizeof(uint64_t)) };
+    g_hash_table_insert(head->jobs->by_id, &live->job->id, live);
+    if (live->flow)
+        ns_flow_enliven(live->flow, live);
+    for (guint i = 0; i < record->steps->len; i++) {
+        NsStep *step = step_restore(live, &g_array_index(record->steps, NsStoredStep, i));
+        if (live->flow)
+            ns_flow_take_step(live->flow, step);
+    }
+    return live;
+}
+
+static void remove_live(NsLive *live)
+{
+    while (live->steps.head)
+        step_remove(live->steps.head->data);
+    g_hash_table_remove(live->head->jobs->by_id, &live->job->id);
+    g_clear_pointer(&live->flow, ns_flow_free);
+    g_array_unref(live->awaited);
+    g_array_unref(live->followers);
     ns_job_unref(live->job);
     g_free(live);
 }
 
-void ns_jobs_revive(NsHead *head, NsJob *job, const NsStepRecord *record)
+bool ns_jobs_revive(NsHead *head, NsJobRecord *record)
 {
-    add_live(head, job);
-    ns_planner_restore_step(head->planner, ns_head_now(head), job->step, &job->step_spec, record);
+    if (!is_current(head, record))
+        return false;
+    NsLive *live = add_live(head, record);
+    live->standing.state = NS_STATE_ACTIVE;
+    live->standing.foiled_by = 0;
+    await_others(live, record->after);
+    live_mark(live);
+    return true;
 }
 
 /* Step id -> GArray of NsAttempt. If the clock has gone back, the attempts are made no younger by it, or
@@ -82,6 +142,26 @@ static GHashTable *load_assignments(NsHead *head, NsDatabase *reader)
     return steps;
 }
 
+static bool restore(NsHead *head, NsDatabase *reader, uint64_t id, GHashTable *assignments, GError **error)
+{
+    g_autoptr(NsJob) job = ns_job_load(reader, id, true, error);
+    g_autoptr(NsJobRecord) record = job ? ns_job_record_load(reader, job, error) : NULL;
+    if (!record)
+        return false;
+    for (guint i = 0; i < record->steps->len; i++) {
+        const NsStoredStep *step = &g_array_index(record->steps, NsStoredStep, i);
+        const GArray *attempts = g_hash_table_lookup(assignments, &step->id);
+        if (attempts)
+            g_array_append_vals(step->record.attempts, attempts->data, attempts->len);
+    }
+    NsLive *live = add_live(head, record);
+    if (live->flow)
+        ns_flow_find_saved(live->flow);
+    await_others(live, record->after);
+    proceed(live);
+    return true;
+}
+
 bool ns_jobs_restore(NsHead *head, NsDatabase *reader, GError **error)
 {
     head->jobs = g_new(NsJobs, 1);
@@ -89,116 +169,190 @@ bool ns_jobs_restore(NsHead *head, NsDatabase *reader, GError **error)
         .by_id = g_hash_table_new(g_int64_hash, g_int64_equal),
         .by_step = g_hash_table_new(g_int64_hash, g_int64_equal),
         .changed = g_ptr_array_new(),
+        .changed_steps = g_ptr_array_new(),
         .last_job = (uint64_t)ns_head_read_number(reader, "last job"),
         .last_step = (uint64_t)ns_head_read_number(reader, "last step"),
+        .stocks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
+        .watchers = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)g_queue_free),
     };
     g_autoptr(GHashTable) assignments = load_assignments(head, reader);
     g_autoptr(NsRows) rows =
         ns_database_query(reader,
-                          "SELECT job FROM steps WHERE finished IS NULL UNION "
-                          "SELECT job FROM steps WHERE id IN (SELECT step FROM assignments)",
+                          "SELECT job FROM standings WHERE finished IS NULL UNION "
+                          "SELECT job FROM steps WHERE id IN (SELECT step FROM assignments) ORDER BY 1",
                           NS_NO_VALUES);
-    while (ns_rows_next(rows)) {
-        g_autoptr(NsJob) job = ns_job_load(reader, ns_rows_int(rows), true, error);
-        if (!job)
+    while (ns_rows_next(rows))
+        if (!restore(head, reader, ns_rows_int(rows), assignments, error))
             return false;
-        g_autoptr(NsStepRecord) record = ns_job_load_record(reader, job);
-        const GArray *attempts = g_hash_table_lookup(assignments, &job->step);
-        if (attempts)
-            g_array_append_vals(record->attempts, attempts->data, attempts->len);
-        ns_jobs_revive(head, job, record);
+    /* Their steps are in the planner, and must not run until their graphs have them. */
+    while (ns_flows_advance(head)) {
     }
     return ns_database_check(reader, error);
 }
 
-void ns_jobs_submit(NsHead *head, NsJob *job, uint64_t key)
+bool ns_jobs_submit(NsHead *head, NsJobRecord *record, uint64_t key)
 {
+    NsJob *job = record->job;
+    if (!is_current(head, record))
+        return false;
     job->id = ++head->jobs->last_job;
-    job->step = ++head->jobs->last_step;
     ns_head_save_setting(head, "last job", NS_INT(job->id));
-    ns_head_save_setting(head, "last step", NS_INT(job->step));
     ns_store_write(head->store, "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?)",
                    NS_VALUES(NS_INT(job->id), NS_INT(key), NS_INT(job->uid), NS_TEXT(job->user),
                              NS_TEXT(job->job_spec.name), NS_REAL(ns_head_now(head)),
                              NS_SHARED(job->job_bytes)));
-    ns_store_write(head->store, "INSERT INTO steps (id, job) VALUES (?, ?)",
-                   NS_VALUES(NS_INT(job->step), NS_INT(job->id)));
-    ns_store_write(head->store, "INSERT INTO step_specs VALUES (?, ?, ?, ?)",
-                   NS_VALUES(NS_INT(job->step), NS_SHARED(job->step_bytes), NS_SHARED(job->table),
+    ns_store_write(head->store, "INSERT INTO standings (job) VALUES (?)", NS_VALUES(NS_INT(job->id)));
+    ns_store_write(head->store, "INSERT INTO commands VALUES (?, ?, ?, ?)",
+                   NS_VALUES(NS_INT(job->id), NS_SHARED(job->step_bytes), NS_SHARED(job->table),
                              NS_SHARED(job->unit_inputs)));
-    add_live(head, job);
-    ns_planner_add_step(head->planner, job->step, &job->step_spec);
+    NsLive *live = add_live(head, record);
+    if (live->flow)
+        ns_flow_store(live->flow);
+    await_others(live, record->after);
+    live_mark(live);
+    proceed(live);
+    return true;
+}
+
+void ns_jobs_cancel(NsHead *head, uint64_t id)
+{
+    NsLive *live = find(head, id);
+    if (!live || (live->flow && !ns_flow_cancel(live->flow)))
+        return;
+    for (const GList *each = live->steps.head; each; each = each->next)
+        ns_planner_cancel_step(head->planner, ((const NsStep *)each->data)->id);
+    if (live->standing.state == NS_STATE_ACTIVE)
+        live->standing.state = NS_STATE_CANCELLED;
+    live_mark(live);
+}
+
+bool ns_jobs_retry(NsHead *head, uint64_t id, NsRenewal renewal)
+{
+    NsLive *live = find(head, id);
+    if (!live || live->awaited->len)
+        return live && live->standing.state == NS_STATE_ACTIVE;
+    if (live->standing.state == NS_STATE_DONE)
+        return true;
+    for (const GList *each = live->steps.head; each; each = each->next) {
+        NsStep *step = each->data;
+        if (step_state(step) == NS_STATE_DONE)
+            continue;
+        step->renewal = renewal;
+        step_mark(step);
+        if (step_state(step) == NS_STATE_ACTIVE)
+            step_renew(step);
+    }
+    live->standing.state = NS_STATE_ACTIVE;
+    live_mark(live);
+    proceed(live);
+    return true;
 }
 
 void ns_jobs_delete(NsHead *head, const NsJob *job)
 {
-    NsValues step = NS_VALUES(NS_INT(job->step));
-    ns_store_write(head->store, "DELETE FROM jobs WHERE id = ?", NS_VALUES(NS_INT(job->id)));
-    ns_store_write(head->store, "DELETE FROM steps WHERE id = ?", step);
-    ns_store_write(head->store, "DELETE FROM step_specs WHERE step = ?", step);
-    ns_store_write(head->store, "DELETE FROM shares WHERE step = ?", step);
-    ns_store_write(head->store, "REPLACE INTO deleted VALUES (?, ?)",
-                   NS_VALUES(NS_INT(job->step), NS_INT(job->id)));
+    NsValues id = NS_VALUES(NS_INT(job->id));
+    ns_store_write(head->store, "REPLACE INTO deleted SELECT job, home FROM standings WHERE job = ?", id);
+    ns_store_write(head->store, "DELETE FROM jobs WHERE id = ?", id);
+    ns_store_write(head->store, "DELETE FROM standings WHERE job = ?", id);
+    ns_store_write(head->store, "DELETE FROM commands WHERE job = ?", id);
+    ns_store_write(head->store, "DELETE FROM parts WHERE job = ?", id);
 }
 
-NsJob *ns_jobs_with_id(const NsHead *head, uint64_t id)
+static void add_outlook(NsOutlook *sum, NsOutlook one)
 {
-    const Live *live = g_hash_table_lookup(head->jobs->by_id, &id);
-    return live ? live->job : NULL;
+    if (one.stranded && (!sum->stranded || one.released < sum->released))
+        sum->released = one.released;
+    sum->running += one.running;
+    sum->copies += one.copies;
+    sum->returning += one.returning;
+    sum->stranded += one.stranded;
 }
 
-NsJob *ns_jobs_with_step(const NsHead *head, NsStepId step)
+bool ns_jobs_outlook(const NsHead *head, uint64_t id, NsJobOutlook *whole)
 {
-    const Live *live = g_hash_table_lookup(head->jobs->by_step, &step);
-    return live ? live->job : NULL;
+    const NsLive *live = find(head, id);
+    double now = ns_head_now(head);
+    *whole = (NsJobOutlook){ .outlook.remaining = NAN };
+    if (!live || live->standing.state != NS_STATE_ACTIVE)
+        return false;
+    whole->awaited = live->awaited->len ? g_array_index(live->awaited, uint64_t, 0) : 0;
+    for (const GList *each = live->steps.head; each; each = each->next) {
+        const NsStep *step = each->data;
+        NsTally tally = ns_planner_tally(head->planner, step->id);
+        if (tally.state == NS_STATE_ACTIVE && !whole->step)
+            whole->outlook = ns_planner_outlook(head->planner, now, whole->step = step->id);
+        else if (tally.state == NS_STATE_ACTIVE && tally.attempts)
+            add_outlook(&whole->outlook, ns_planner_outlook(head->planner, now, step->id));
+    }
+    if (*live->job->job_spec.workflow && live->standing.steps.done + 1 < live->standing.steps.all)
+        whole->outlook.remaining = NAN;
+    return true;
 }
 
-static Live *mark(NsHead *head, NsStepId step)
+static void tell_followers(NsLive *live)
 {
-    Live *live = g_hash_table_lookup(head->jobs->by_step, &step);
-    if (!live->changed)
-        g_ptr_array_add(head->jobs->changed, live);
-    live->changed = true;
-    return live;
-}
-
-void ns_jobs_mark_changed(NsHead *head, NsStepId step)
-{
-    mark(head, step);
-}
-
-void ns_jobs_mark_assigned(NsHead *head, NsStepId step, NsNodeId node)
-{
-    g_hash_table_add(mark(head, step)->nodes, GUINT_TO_POINTER(node));
+    for (guint i = 0; i < live->followers->len; i++) {
+        NsLive *follower = find(live->head, g_array_index(live->followers, uint64_t, i));
+        for (guint at = follower ? follower->awaited->len : 0; at-- > 0;) {
+            if (g_array_index(follower->awaited, uint64_t, at) != live->job->id)
+                continue;
+            if (live->standing.state != NS_STATE_DONE) {
+                foil(follower, live->job->id);
+                break;
+            }
+            g_array_remove_index(follower->awaited, at);
+            proceed(follower);
+        }
+    }
+    g_array_set_size(live->followers, 0);
 }
 
 static void on_durable(void *data)
 {
-    Live *live = data;
-    NsTally tally = ns_planner_tally(live->head->planner, live->job->step);
+    NsLive *live = data;
     ns_watches_notify(live->head->watches, live->job->id);
-    if (live->changed || tally.state == NS_STATE_ACTIVE || tally.attempts)
+    if (live->changed || live->standing.state == NS_STATE_ACTIVE)
         return;
-    if (tally.state == NS_STATE_DONE)
+    tell_followers(live);
+    for (const GList *each = live->steps.head; each; each = each->next)
+        if (ns_planner_tally(live->head->planner, ((const NsStep *)each->data)->id).attempts)
+            return;
+    if (live->standing.state == NS_STATE_DONE)
         ns_collector_note_done(live->head, live->job->id);
     remove_live(live);
+}
+
+static void flush(NsLive *live)
+{
+    const NsStanding *at = &live->standing;
+    if (live->flow)
+        ns_flow_flush(live->flow);
+    ns_store_write(
+        live->head->store,
+        "UPDATE standings SET units = ?3, done = ?4, failed = ?5, steps = ?6, steps_done = ?7,"
+        " steps_failed = ?8, blocked = ?9, reused = ?10, remade = ?11, foiled_by = ?12, started = ?13,"
+        " state = ?2 WHERE job = ?1",
+        NS_VALUES(NS_INT(live->job->id), NS_INT(at->state), NS_INT(at->units), NS_INT(at->done),
+                  NS_INT(at->failed), NS_INT(at->steps.all),
+                  NS_INT(live->flow ? at->steps.done : at->state == NS_STATE_DONE),
+                  NS_INT(live->flow ? at->steps.failed : at->failed && at->state != NS_STATE_ACTIVE),
+                  NS_INT(at->steps.blocked), NS_INT(at->steps.reused), NS_INT(at->steps.remade),
+                  NS_INT(at->foiled_by), NS_REAL(at->started)));
+    /* Apart, since it touches an index. */
+    if ((at->state == NS_STATE_ACTIVE) != (isnan(at->finished) != 0)) {
+        live->standing.finished = at->state == NS_STATE_ACTIVE ? NAN : ns_head_now(live->head);
+        ns_store_write(live->head->store, "UPDATE standings SET finished = ? WHERE job = ?",
+                       NS_VALUES(NS_REAL(at->finished), NS_INT(live->job->id)));
+    }
+    live->changed = false;
+    ns_store_after(live->head->store, on_durable, live);
 }
 
 void ns_jobs_flush(NsHead *head)
 {
     GPtrArray *changed = head->jobs->changed;
-    for (guint i = 0; i < changed->len; i++) {
-        Live *live = g_ptr_array_index(changed, i);
-        NsTally tally = ns_planner_tally(head->planner, live->job->step);
-        ns_store_write(head->store,
-                       "UPDATE steps SET state = ?1, done = ?2, failed = ?3,"
-                       " started = coalesce(started, iif(?4, ?5, NULL)),"
-                       " finished = iif(?1 = 0, NULL, coalesce(finished, ?5)) WHERE id = ?6",
-                       NS_VALUES(NS_INT(tally.state), NS_INT(tally.done), NS_INT(tally.failed),
-                                 NS_INT(g_hash_table_size(live->nodes)), NS_REAL(ns_head_now(head)),
-                                 NS_INT(live->job->step)));
-        live->changed = false;
-        ns_store_after(head->store, on_durable, live);
-    }
+    steps_flush(head);
+    for (guint i = 0; i < changed->len; i++)
+        flush(g_ptr_array_index(changed, i));
     g_ptr_array_set_size(changed, 0);
 }

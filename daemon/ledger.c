@@ -1,12 +1,18 @@
 #include "daemon/ledger.h"
 
+#include "daemon/flow/flow.h"
 #include "daemon/lessons.h"
 #include "daemon/record.h"
+#include "daemon/returns.h"
 #include "daemon/session.h"
 #include "daemon/uploads.h"
 #include "daemon/usage.h"
 
+#include "planner/graph/graph.h"
+
 #include <math.h>
+
+#define ROUNDS 4 /* of planning in one turn */
 
 struct NsLedger {
     GHashTable *rows; /* NsAction: the latest change to each span and share */
@@ -123,15 +129,15 @@ static NsValue part_value(const NsPart *part)
     return part->spooled ? NS_NULL : NS_BLOB(part->data);
 }
 
-static void keep_files(NsHead *head, const NsAttempt *attempt, const NsPart *archive)
+static void keep_files(NsHead *head, const NsAttempt *attempt, const NsResult *result)
 {
-    uint64_t files = CLAMP(archive->files, 1, archive->size);
-    ns_store_write(head->store, "INSERT INTO returns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-                   NS_VALUES(NS_INT(attempt->step), NS_INT(attempt->span.first), NS_INT(attempt->span.end),
-                             NS_INT(attempt->id), NS_INT(files), NS_INT(archive->size), part_value(archive)));
-    ns_store_write(head->store,
-                   "UPDATE steps SET kept_files = kept_files + ?, kept_bytes = kept_bytes + ? WHERE id = ?",
-                   NS_VALUES(NS_INT(files), NS_INT(archive->size), NS_INT(attempt->step)));
+    NsStep *step = ns_jobs_step(head, attempt->step);
+    const NsPart *archive = &result->parts[NS_FILES];
+    if (step->spec.wired)
+        ns_flow_take_result(step, attempt, result);
+    else if (archive->size)
+        ns_returns_keep(head, &(NsKept){ step->job->id, attempt, CLAMP(archive->files, 1, archive->size),
+                                         archive->size, part_value(archive) });
 }
 
 static void close_attempt(NsHead *head, const NsAction *action, const NsResult *result)
@@ -146,8 +152,8 @@ static void close_attempt(NsHead *head, const NsAction *action, const NsResult *
         forget_end(head, action);
     else
         ns_store_write(head->store, "DELETE FROM assignments WHERE id = ?", NS_VALUES(NS_INT(attempt->id)));
-    if (action->outcome == NS_OUTCOME_SUCCEEDED && result->parts[NS_FILES].size)
-        keep_files(head, attempt, &result->parts[NS_FILES]);
+    if (action->outcome == NS_OUTCOME_SUCCEEDED)
+        keep_files(head, attempt, result);
     if (action->outcome == NS_OUTCOME_SURPLUS)
         ns_usage_add(head, attempt->node, ns_head_now(head),
                      (NsUsed){ .copied = ns_head_now(head) - attempt->assigned });
@@ -173,7 +179,7 @@ void ns_ledger_apply(NsHead *head, const NsResult *result)
         switch (action.type) {
         case NS_ACTION_ASSIGN:
             open_attempt(head, &action.attempt);
-            ns_session_assign(session_of(head, &action.attempt), ns_jobs_with_step(head, action.attempt.step),
+            ns_session_assign(session_of(head, &action.attempt), ns_jobs_step(head, action.attempt.step),
                               &action.attempt, action.patience);
             break;
         case NS_ACTION_REOPEN:
@@ -197,7 +203,7 @@ void ns_ledger_apply(NsHead *head, const NsResult *result)
             ns_lessons_save(head, &action.lesson);
             break;
         case NS_ACTION_STEP:
-            ns_jobs_mark_changed(head, action.step);
+            ns_jobs_mark_state(head, action.step);
             break;
         case NS_ACTION_NODE:
             ns_record_add(head, action.node.id, action.node.uptime.latest,
@@ -209,4 +215,19 @@ void ns_ledger_apply(NsHead *head, const NsResult *result)
             break;
         }
     }
+}
+
+bool ns_ledger_plan(NsHead *head, double now)
+{
+    bool starting = ns_flows_advance(head);
+    ns_flows_answer(head); /* first, so that a step competes for the slot that its input's maker has freed */
+    ns_ledger_apply(head, NULL);
+    for (int round = 0; round < ROUNDS; round++) {
+        ns_planner_plan(head->planner, now);
+        ns_ledger_apply(head, NULL);
+        if (!ns_flows_answer(head))
+            return starting || ns_planner_is_thinking(head->planner);
+        ns_ledger_apply(head, NULL);
+    }
+    return true;
 }

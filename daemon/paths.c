@@ -24,13 +24,20 @@ char *ns_path_of_partial(const NsHead *head, const NsUpload *upload)
                            upload->attempt, upload->serial, ns_part_name(upload->stream));
 }
 
-char *ns_path_of_checkpoints(const NsHead *head, NsStepId step)
+char *ns_path_of_saved(const NsHead *head, uint64_t job, const NsDigest *digest)
 {
-    return g_strdup_printf("%s/" NS_FOLDER_CHECKPOINTS "/%" PRIu64, head->folder, step);
+    g_autofree char *folder = ns_path_of_job(head, job);
+    NsDigestText name = digest ? ns_digest_text(digest) : (NsDigestText){ "" };
+    return g_build_filename(folder, "saved", name.text, NULL);
 }
 
-char *ns_path_of_checkpoint(const NsHead *head, NsStepId step, uint64_t end)
+char *ns_path_of_checkpoints(const NsHead *head, uint64_t job)
 {
-    g_autofree char *folder = ns_path_of_checkpoints(head, step);
+    return g_strdup_printf("%s/" NS_FOLDER_CHECKPOINTS "/%" PRIu64, head->folder, job);
+}
+
+char *ns_path_of_checkpoint(const NsHead *head, uint64_t job, uint64_t end)
+{
+    g_autofree char *folder = ns_path_of_checkpoints(head, job);
     return g_strdup_printf("%s/%" PRIu64, folder, end);
 }

@@ -32,14 +32,14 @@ static void ask_planner(void *data)
 {
     Inquiry *inquiry = data;
     NsHead *head = inquiry->head;
-    NsStepId step = inquiry->job->step;
+    NsJobOutlook job;
     double now = ns_head_now(head);
-    if (!step) {
+    if (!inquiry->job->id) {
         inquiry->plan = ns_planner_foresee(head->planner, now, &inquiry->job->step_spec, inquiry->unit_time);
-    } else if (ns_jobs_with_step(head, step) &&
-               ns_planner_tally(head->planner, step).state == NS_STATE_ACTIVE) {
-        inquiry->plan = ns_planner_explain(head->planner, now, step);
-        inquiry->copies = ns_planner_outlook(head->planner, now, step).copies;
+    } else if (ns_jobs_outlook(head, inquiry->job->id, &job) && job.step &&
+               !ns_jobs_step(head, job.step)->name) {
+        inquiry->plan = ns_planner_explain(head->planner, now, job.step);
+        inquiry->copies = job.outlook.copies;
     }
     inquiry->names = g_ptr_array_new();
     for (guint i = 0; inquiry->plan && i < inquiry->plan->nodes->len; i++)
@@ -88,6 +88,8 @@ static json_object *describe(const Inquiry *inquiry)
     ns_json_set_real(answer, "length", plan->length);
     ns_json_set_real(answer, "variance", horizons ? plan->variance : NAN);
     ns_json_set_real(answer, "commit_time", plan->commit_time);
+    ns_json_set_real(answer, "bytes", plan->bytes);
+    ns_json_set_real(answer, "change", plan->change);
     add_reals(answer, "horizons", plan->horizons, horizons);
     json_object *others = ns_json_add_list(answer, "others");
     for (guint i = 0; i < plan->others->len; i++) {

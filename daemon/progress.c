@@ -12,32 +12,36 @@
 
 typedef struct {
     NsHead *head;
-    NsStepId step;
+    uint64_t job;
     NsSituation *situation;
 } Look;
 
 static void look(void *data)
 {
     const Look *call = data;
-    call->situation->live = ns_jobs_with_step(call->head, call->step) &&
-                            ns_planner_tally(call->head->planner, call->step).state == NS_STATE_ACTIVE;
+    NsJobOutlook job;
+    call->situation->live = ns_jobs_outlook(call->head, call->job, &job);
     call->situation->disk_full = ns_uploads_lack_room(call->head);
-    if (call->situation->live)
-        call->situation->outlook = ns_planner_outlook(call->head->planner, call->situation->now, call->step);
+    call->situation->outlook = job.outlook;
+    call->situation->awaited = job.awaited;
+    call->situation->has_step = job.step != 0;
 }
 
 static char *explain_refusal(const NsClient *client, const NsJob *job)
 {
     g_autoptr(NsRows) rows = ns_database_query(
         client->reader,
-        "SELECT outcome, name, message FROM attempts JOIN nodes ON nodes.id = node"
-        " WHERE step = ? AND outcome != 0 AND outcome IN (?, ?, ?) ORDER BY attempts.id DESC LIMIT 1",
-        NS_VALUES(NS_INT(job->step), NS_INT(NS_OUTCOME_NO_FOLDER), NS_INT(NS_OUTCOME_NO_PROGRAM),
-                  NS_INT(NS_OUTCOME_NO_USER)));
+        "SELECT outcome, nodes.name, message FROM steps CROSS JOIN attempts ON step = steps.id"
+        " JOIN nodes ON nodes.id = node WHERE job = ? AND state != ? AND outcome != 0 AND outcome IN (?, ?, "
+        "?)"
+        " ORDER BY place, attempts.id DESC LIMIT 1",
+        NS_VALUES(NS_INT(job->id), NS_INT(NS_STATE_DONE), NS_INT(NS_OUTCOME_NO_FOLDER),
+                  NS_INT(NS_OUTCOME_NO_PROGRAM), NS_INT(NS_OUTCOME_NO_USER)));
+    const char *architecture = job->step_spec.architecture;
     if (!ns_rows_next(rows))
         return g_strdup_printf(
-            "no node that is up has the architecture %s, which its binary or --arch asks for",
-            job->step_spec.architecture);
+            "no node that is up has the architecture%s%s, which its binary or --arch asks for",
+            *architecture ? " " : "", architecture);
     bool folder = ns_rows_int(rows) == NS_OUTCOME_NO_FOLDER;
     const char *node = ns_rows_text(rows);
     return g_strdup_printf("no node that is up can run it. %s: %s%s", node, ns_rows_text(rows),
@@ -47,6 +51,10 @@ static char *explain_refusal(const NsClient *client, const NsJob *job)
 static char *explain_wait(const NsClient *client, const NsJob *job, const NsSituation *situation)
 {
     const NsOutlook *outlook = &situation->outlook;
+    if (situation->awaited)
+        return g_strdup_printf("waiting for job %" G_GUINT64_FORMAT " to be done", situation->awaited);
+    if (!situation->has_step)
+        return g_strdup("");
     if (outlook->returning && situation->disk_full)
         return g_strdup_printf("results wait on their nodes, because the head has no room for them in %s",
                                client->head->folder);
@@ -66,12 +74,10 @@ static char *explain_wait(const NsClient *client, const NsJob *job, const NsSitu
     return g_strdup(outlook->returning ? "" : "waiting for a free slot");
 }
 
-static char *explain(const NsClient *client, const NsJob *job, const NsStanding *standing,
-                     const NsSituation *situation)
+static char *explain_end(const NsClient *client, const NsJob *job, NsStepState state,
+                         const NsStanding *standing)
 {
-    switch (standing->state) {
-    case NS_STATE_ACTIVE:
-        return situation->live ? explain_wait(client, job, situation) : g_strdup("");
+    switch (state) {
     case NS_STATE_FAILED:
         return g_strdup_printf("%s of %s unit%s failed", ns_count_text(standing->failed).text,
                                ns_count_text(job->step_spec.units).text, ns_plural(job->step_spec.units));
@@ -85,11 +91,52 @@ static char *explain(const NsClient *client, const NsJob *job, const NsStanding 
     }
 }
 
+/* For a job of several steps, by the first of them that failed. */
+static char *explain_failure(const NsClient *client, const NsJob *job, const NsStanding *standing)
+{
+    g_autoptr(NsRows) rows = ns_database_query(
+        client->reader,
+        "SELECT state, name FROM steps WHERE job = ? AND state NOT IN (?, ?) ORDER BY place LIMIT 1",
+        NS_VALUES(NS_INT(job->id), NS_INT(NS_STATE_DONE), NS_INT(NS_STATE_CANCELLED)));
+    if (!ns_rows_next(rows))
+        return g_strdup("");
+    NsStepState state = (NsStepState)ns_rows_int(rows);
+    const char *name = ns_rows_text(rows);
+    g_autofree char *cause =
+        state == NS_STATE_FAILED && *name ? NULL : explain_end(client, job, state, standing);
+    if (!*name)
+        return g_strconcat(cause, ", so nothing was reduced", NULL);
+    g_autofree char *shown = ns_quote(name);
+    GString *text = g_string_new(NULL);
+    uint64_t others = MAX(standing->steps.failed, 1) - 1;
+    uint64_t blocked = standing->steps.blocked;
+    g_string_printf(text, "the step %s%s%s", shown, cause ? " failed: " : " failed", cause ? cause : "");
+    if (others)
+        g_string_append_printf(text, "; so did %s other%s", ns_count_text(others).text, ns_plural(others));
+    if (blocked)
+        g_string_append_printf(text, "; %s step%s could not run", ns_count_text(blocked).text,
+                               ns_plural(blocked));
+    return g_string_free(text, FALSE);
+}
+
+static char *explain(const NsClient *client, const NsJob *job, const NsStanding *standing,
+                     const NsSituation *situation)
+{
+    if (standing->state == NS_STATE_ACTIVE)
+        return situation->live ? explain_wait(client, job, situation) : g_strdup("");
+    if (standing->foiled_by)
+        return g_strdup_printf("it was to run after job %" G_GUINT64_FORMAT ", which failed or was cancelled",
+                               standing->foiled_by);
+    if (standing->state == NS_STATE_FAILED && (standing->steps.all > 1 || *job->job_spec.workflow))
+        return explain_failure(client, job, standing);
+    return explain_end(client, job, standing->state, standing);
+}
+
 NsSituation ns_situation_of(const NsClient *client, const NsJob *job, const NsStanding *standing)
 {
     NsSituation situation = { .outlook.remaining = NAN, .now = ns_head_now(client->head) };
     if (standing->state == NS_STATE_ACTIVE)
-        ns_loop_call(client->head->loop, look, &(Look){ client->head, job->step, &situation });
+        ns_loop_call(client->head->loop, look, &(Look){ client->head, job->id, &situation });
     situation.note = explain(client, job, standing, &situation);
     return situation;
 }
@@ -122,10 +169,25 @@ static void add_planning(json_object *answer, const NsStepSpec *spec)
     ns_json_set_text(answer, "cost_column", ns_step_cost_name(spec));
 }
 
+static void add_steps(json_object *answer, const NsJob *job, const NsStanding *standing)
+{
+    json_object *steps = json_object_new_object();
+    json_object *after = ns_json_add_list(answer, "after");
+    for (size_t i = 0; i < ns_numbers_count(job->job_spec.after); i++)
+        json_object_array_add(after, json_object_new_uint64(ns_numbers_at(job->job_spec.after, i)));
+    ns_json_set(answer, "steps", steps);
+    ns_json_set_count(steps, "all", standing->steps.all);
+    ns_json_set_count(steps, "done", standing->steps.done);
+    ns_json_set_count(steps, "failed", standing->steps.failed);
+    ns_json_set_count(steps, "blocked", standing->steps.blocked);
+    ns_json_set_count(steps, "reused", standing->steps.reused);
+    ns_json_set_count(steps, "remade", standing->steps.remade);
+}
+
 static json_object *summarize(const NsClient *client, const NsJob *job)
 {
     json_object *answer = json_object_new_object();
-    NsStanding standing = ns_job_load_standing(client->reader, job);
+    NsStanding standing = ns_job_load_standing(client->reader, job->id);
     g_auto(NsSituation) situation = ns_situation_of(client, job, &standing);
     g_autofree char *command = ns_quote_all(job->step_spec.command);
     g_autoptr(NsRows) rows = ns_database_query(client->reader, "SELECT submitted FROM jobs WHERE id = ?",
@@ -135,10 +197,11 @@ static json_object *summarize(const NsClient *client, const NsJob *job)
     ns_json_set_text(answer, "user", job->user);
     ns_json_set_text(answer, "state", name_state(&standing));
     ns_json_set_text(answer, "reason", situation.note);
-    ns_json_set_text(answer, "kind", ns_step_kind_name(job->step_spec.kind));
+    ns_json_set_text(answer, "kind",
+                     *job->job_spec.workflow ? "workflow" : ns_step_kind_name(job->step_spec.kind));
     ns_json_set_text(answer, "command", command);
     ns_json_set_text(answer, "folder", job->job_spec.folder.path);
-    ns_json_set_count(answer, "units", job->step_spec.units);
+    ns_json_set_count(answer, "units", standing.units);
     ns_json_set_count(answer, "done", standing.done);
     ns_json_set_count(answer, "failed", standing.failed);
     ns_json_set_count(answer, "running", situation.outlook.running);
@@ -149,6 +212,7 @@ static json_object *summarize(const NsClient *client, const NsJob *job)
     ns_json_set_real(answer, "remaining", situation.outlook.remaining);
     ns_json_set_bool(answer, "sandbox", job->step_spec.sandbox);
     add_planning(answer, &job->step_spec);
+    add_steps(answer, job, &standing);
     ns_json_set_count(answer, "unfetched_files", standing.kept_files);
     ns_json_set_count(answer, "unfetched_bytes", standing.kept_bytes);
     return answer;
@@ -172,7 +236,7 @@ static json_object *describe_profile(const NsJob *job, NsProfile measured)
 
 static json_object *describe_checkpoints(const NsClient *client, const NsJob *job)
 {
-    g_autofree char *path = ns_path_of_checkpoints(client->head, job->step);
+    g_autofree char *path = ns_path_of_checkpoints(client->head, job->id);
     g_auto(NsFd) folder = ns_open_folder_at(AT_FDCWD, path);
     g_autoptr(GPtrArray) names = folder < 0 ? NULL : ns_list_folder(folder);
     struct stat status;
@@ -191,11 +255,14 @@ json_object *ns_describe_job(const NsClient *client, const NsJob *job)
     json_object *answer = summarize(client, job);
     json_object *nodes = ns_json_add_list(answer, "nodes");
     NsShare total = { 0 };
-    g_autoptr(NsRows) rows =
-        ns_database_query(client->reader,
-                          "SELECT name, " NS_SHARE_COLUMNS
-                          " FROM shares JOIN nodes ON nodes.id = node WHERE step = ? ORDER BY name",
-                          NS_VALUES(NS_INT(job->step)));
+    g_autoptr(NsRows) rows = ns_database_query(
+        client->reader,
+        "SELECT nodes.name, step, node, sum(subtasks), sum(units), sum(seconds),"
+        " min(iif(steps.name IS NULL, startup, NULL)), min(iif(steps.name IS NULL, per_unit, NULL)),"
+        " sum(send_time), sum(return_time), sum(sent), sum(returned)"
+        " FROM steps CROSS JOIN shares ON step = steps.id JOIN nodes ON nodes.id = node"
+        " WHERE job = ? GROUP BY node ORDER BY 1",
+        NS_VALUES(NS_INT(job->id)));
     while (ns_rows_next(rows)) {
         json_object *node = ns_json_add_item(nodes);
         ns_json_set_text(node, "name", ns_rows_text(rows));
@@ -233,7 +300,7 @@ json_object *ns_answer_jobs(const NsClient *client, const NsQuery *query, GError
     g_autoptr(json_object) answer = json_object_new_array();
     g_autoptr(NsRows) rows = ns_database_query(
         client->reader,
-        "SELECT job FROM steps JOIN jobs ON jobs.id = job WHERE finished IS NULL AND (uid = ?1 OR ?2)"
+        "SELECT job FROM standings JOIN jobs ON jobs.id = job WHERE finished IS NULL AND (uid = ?1 OR ?2)"
         " UNION SELECT * FROM (SELECT id FROM jobs WHERE uid = ?1 OR ?2 ORDER BY id DESC LIMIT ?3) ORDER BY "
         "1",
         NS_VALUES(NS_INT(client->uid), NS_INT(client->administrator), NS_INT(query->number)));

@@ -6,6 +6,8 @@
 typedef struct {
     bool live; /* the planner still has it active, and `outlook` is its own */
     NsOutlook outlook;
+    uint64_t awaited; /* a job that must be done first, or 0 */
+    bool has_step;    /* in the planner */
     bool disk_full;
     double now;
     char *note; /* "" if all is well */

@@ -28,19 +28,39 @@ const char *const ns_schema_migrations[] = {
     "CREATE INDEX jobs_by_user ON jobs (uid);"
     "CREATE INDEX jobs_by_name ON jobs (name) WHERE name != '';"
 
-    /* A step's row changes with most commits, so what is large and fixed stands apart. */
-    "CREATE TABLE steps (id INTEGER PRIMARY KEY, job INTEGER NOT NULL, state INTEGER NOT NULL DEFAULT 0,"
-    "  done INTEGER NOT NULL DEFAULT 0, failed INTEGER NOT NULL DEFAULT 0, started REAL, finished REAL,"
-    "  kept_files INTEGER NOT NULL DEFAULT 0, kept_bytes INTEGER NOT NULL DEFAULT 0," /* returned, not fetched
-                                                                                       */
+    /* This row changes with most commits, so what is large and fixed stands apart. flow/memory.c explains a
+       home and a lineage. */
+    "CREATE TABLE standings (job INTEGER PRIMARY KEY, state INTEGER, units INTEGER, done INTEGER,"
+    "  failed INTEGER, steps INTEGER, steps_done INTEGER, steps_failed INTEGER, blocked INTEGER,"
+    "  reused INTEGER, remade INTEGER, foiled_by INTEGER, started REAL, finished REAL,"
+    "  kept_files INTEGER NOT NULL DEFAULT 0," /* returned, and not fetched */
+    "  kept_bytes INTEGER NOT NULL DEFAULT 0,"
     "  fetched INTEGER NOT NULL DEFAULT 0," /* the last of its returns that has been */
-    "  fetched_at REAL);"                   /* NULL once all of those are collected */
-    "CREATE INDEX fetched_steps ON steps (fetched_at) WHERE fetched_at IS NOT NULL;"
-    "CREATE INDEX steps_by_job ON steps (job);"
-    "CREATE INDEX unfinished_steps ON steps (id) WHERE finished IS NULL;"
-    "CREATE TABLE step_specs (step INTEGER PRIMARY KEY, spec BLOB NOT NULL, unit_values BLOB NOT NULL,"
+    "  fetched_at REAL,"                    /* NULL once all of those are collected */
+    "  home INTEGER, lineage INTEGER, superseded REAL);"
+    "CREATE INDEX fetched_jobs ON standings (fetched_at) WHERE fetched_at IS NOT NULL;"
+    "CREATE INDEX unfinished_jobs ON standings (job) WHERE finished IS NULL;"
+    "CREATE INDEX jobs_by_home ON standings (home) WHERE home IS NOT NULL;"
+    "CREATE TABLE commands (job INTEGER PRIMARY KEY, spec BLOB NOT NULL, unit_values BLOB NOT NULL,"
     "  unit_inputs BLOB NOT NULL);"
-    "CREATE TABLE deleted (step INTEGER PRIMARY KEY, job INTEGER NOT NULL);" /* until its rows are gone */
+    "CREATE TABLE deleted (job INTEGER PRIMARY KEY, home INTEGER);" /* until its rows are gone */
+
+    /* A job's workflow, and then what each of its steps has added. */
+    "CREATE TABLE parts (id INTEGER PRIMARY KEY, job INTEGER NOT NULL, maker INTEGER, steps BLOB NOT NULL);"
+    "CREATE INDEX parts_by_job ON parts (job);"
+
+    /* A step gets its row when its turn comes, and another each time that it must make a lost file again. */
+    "CREATE TABLE steps (id INTEGER PRIMARY KEY, job INTEGER NOT NULL, place INTEGER NOT NULL, name TEXT,"
+    "  origin INTEGER, state INTEGER NOT NULL, done INTEGER NOT NULL, failed INTEGER NOT NULL,"
+    "  renewal INTEGER NOT NULL, key BLOB);"
+    "CREATE INDEX steps_by_job ON steps (job, place);"
+
+    /* What a workflow's subtask has made, or had from an earlier job. A pack's id is that of its attempt, and
+       data that is NULL is in a file. */
+    "CREATE TABLE made (job INTEGER NOT NULL, step INTEGER NOT NULL, end INTEGER NOT NULL,"
+    "  pack INTEGER NOT NULL, portions BLOB NOT NULL, PRIMARY KEY (job, step, end)) WITHOUT ROWID;"
+    "CREATE INDEX made_by_pack ON made (pack) WHERE pack != 0;"
+    "CREATE TABLE packs (id INTEGER PRIMARY KEY, job INTEGER NOT NULL, data BLOB);"
 
     /* Each unit is in exactly one span, attempt that succeeded, or assignment and its copies. */
     "CREATE TABLE spans (step INTEGER, end INTEGER, first INTEGER NOT NULL, failed INTEGER NOT NULL,"
@@ -72,7 +92,7 @@ const char *const ns_schema_migrations[] = {
 
     /* An intake is the inputs of one submission. It uses blobs, which lie in the segment of the intake that
      * first brought them. */
-    "CREATE TABLE intakes (id INTEGER PRIMARY KEY, uid INTEGER NOT NULL, step INTEGER UNIQUE);"
+    "CREATE TABLE intakes (id INTEGER PRIMARY KEY, uid INTEGER NOT NULL, job INTEGER UNIQUE);"
     "CREATE TABLE uses (intake INTEGER, digest BLOB, uid INTEGER NOT NULL, PRIMARY KEY (intake, digest))"
     "  WITHOUT ROWID;"
     "CREATE INDEX uses_by_digest ON uses (digest);"
@@ -80,11 +100,12 @@ const char *const ns_schema_migrations[] = {
     "  size INTEGER NOT NULL, PRIMARY KEY (uid, digest)) WITHOUT ROWID;"
     "CREATE INDEX content_by_segment ON content (segment);"
 
-    /* The archives of attempts that succeeded. Data that is NULL is in a file. */
-    "CREATE TABLE returns (id INTEGER PRIMARY KEY AUTOINCREMENT, step INTEGER NOT NULL,"
+    /* The archives of attempts that succeeded. Data that is NULL is in a file. With no attempt, it is the
+       portions of a workflow's final files. */
+    "CREATE TABLE returns (id INTEGER PRIMARY KEY AUTOINCREMENT, job INTEGER NOT NULL,"
     "  first INTEGER NOT NULL, end INTEGER NOT NULL, attempt INTEGER NOT NULL, files INTEGER NOT NULL,"
     "  size INTEGER NOT NULL, data BLOB);"
-    "CREATE INDEX returns_by_step ON returns (step);",
+    "CREATE INDEX returns_by_job ON returns (job);",
     NULL,
 };
 

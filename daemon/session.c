@@ -3,6 +3,7 @@
 #include "common/link.h"
 #include "common/token.h"
 #include "daemon/authority.h"
+#include "daemon/flow/flow.h"
 #include "daemon/servers.h"
 #include "daemon/uploads.h"
 
@@ -64,23 +65,29 @@ void ns_session_send(NsSession *session, const NsMessage *message)
     ns_wire_put(session->parcel->frames, message);
 }
 
-void ns_session_assign(NsSession *session, const NsJob *job, const NsAttempt *attempt, double patience)
+void ns_session_assign(NsSession *session, const NsStep *step, const NsAttempt *attempt, double patience)
 {
-    if (!g_hash_table_contains(session->steps, &job->step)) {
-        g_hash_table_add(session->steps, g_memdup2(&job->step, sizeof job->step));
-        NsStepNotice notice = { job->step, job->id, job->user, ns_bytes_of(job->job_bytes),
-                                ns_bytes_of(job->step_bytes) };
+    const NsJob *job = step->job;
+    if (!g_hash_table_contains(session->steps, &step->id)) {
+        g_hash_table_add(session->steps, g_memdup2(&step->id, sizeof step->id));
+        NsStepNotice notice = { step->id, job->id, job->user, ns_bytes_of(job->job_bytes),
+                                ns_bytes_of(step->bytes) };
         ns_session_send(session, &(NsMessage){ NS_MSG_STEP, .step = notice });
     }
     g_autoptr(GString) values = g_string_new(NULL);
-    ns_units_values(job->units, attempt->span.first, values);
+    if (!step->name)
+        ns_units_values(job->units, attempt->span.first, values);
     NsSubtask subtask = { attempt->span.first, attempt->span.end - attempt->span.first, ns_texts_of(values) };
     NsAssignment assignment = { attempt->id,
-                                job->step,
+                                step->id,
                                 subtask,
                                 patience,
-                                ns_step_unit_inputs(&job->step_spec, subtask.first, subtask.count),
-                                .first_of_many = !attempt->span.tries && job->step_spec.retries };
+                                ns_step_unit_inputs(&step->spec, subtask.first, subtask.count),
+                                .first_of_many = !attempt->span.tries && step->spec.retries };
+    g_autoptr(GByteArray) files = step->spec.wired ? g_byte_array_new() : NULL;
+    assignment.files_apart = files && !ns_flow_list_inputs(step, attempt->span, NS_CHUNK, files);
+    if (files && !assignment.files_apart)
+        assignment.files = ns_bytes_of_array(files);
     ns_session_send(session, &(NsMessage){ NS_MSG_ASSIGN, .assign = assignment });
 }
 
@@ -102,6 +109,7 @@ static void close_session(void *data, const char *cause)
                              ns_head_is_observing(head));
         ns_servers_node_down(head, session->member->id);
         ns_grants_node_down(head, session->member->id);
+        ns_flows_node_has(head, session->member->id, (NsBytes){ NULL, 0 });
         ns_head_react(head, NULL);
     }
     g_clear_pointer(&session->link, ns_link_free);
@@ -151,6 +159,7 @@ static bool greet(NsSession *session, NsMember *member, const NsHello *hello, GE
     session->member = member;
     session->incarnation = hello->incarnation;
     member->session = session;
+    ns_flows_node_has(head, member->id, hello->cached);
     member->own = ns_ip_from_bytes(hello->address);
     member->seen = session->seen;
     member->may_listen = hello->serves && ns_servers_allow(head, member);
@@ -195,18 +204,26 @@ static bool take_first(NsSession *session, const NsMessage *message, GError **er
     return true;
 }
 
-static void take_result(NsSession *session, const NsResult *result)
+static void take_result(NsSession *session, NsResult result)
 {
     NsHead *head = session->head;
     NsNodeId node = session->member->id;
-    if (ns_planner_awaited(head->planner, node, result->attempt) && !ns_uploads_claim(head, result)) {
+    const NsAttempt *attempt = ns_planner_awaited(head->planner, node, result.attempt);
+    if (attempt && !ns_uploads_claim(head, &result)) {
         close_session(session, "it sent a result before its output");
         return;
     }
-    ns_planner_attempt_moved(head->planner, node, result->attempt, &result->traffic);
-    ns_planner_attempt_ended(head->planner, node, result->attempt, result->outcome, result->elapsed);
-    ns_session_send(session, &(NsMessage){ NS_MSG_STORED, .id = result->attempt });
-    ns_head_react(head, result);
+    const NsStep *step =
+        attempt && result.outcome == NS_OUTCOME_SUCCEEDED ? ns_jobs_step(head, attempt->step) : NULL;
+    g_autoptr(GError) fault = NULL;
+    if (step && step->spec.wired && !ns_flow_check_result(step, attempt, &result, &fault)) {
+        result.outcome = NS_OUTCOME_FAILED;
+        result.message = fault->message;
+    }
+    ns_planner_attempt_moved(head->planner, node, result.attempt, &result.traffic);
+    ns_planner_attempt_ended(head->planner, node, result.attempt, result.outcome, result.elapsed);
+    ns_session_send(session, &(NsMessage){ NS_MSG_STORED, .id = result.attempt });
+    ns_head_react(head, &result);
 }
 
 static void take_beat(NsSession *session, const NsBeat *beat)
@@ -230,7 +247,8 @@ static void serve(NsSession *session, const NsMessage *message)
         return;
     case NS_MSG_CACHE:
         ns_planner_node_caches(head->planner, node, message->cache.key, message->cache.present);
-        return;
+        ns_flows_node_caches(head, node, message->cache.key, message->cache.present);
+        break;
     case NS_MSG_GRANTED:
         ns_grants_take(head, node, &message->granted);
         return;
@@ -238,7 +256,7 @@ static void serve(NsSession *session, const NsMessage *message)
         ns_servers_take_finding(head, node, &message->finding);
         return;
     case NS_MSG_RESULT:
-        take_result(session, &message->result);
+        take_result(session, message->result);
         return;
     case NS_MSG_UPLOADING:
         ns_planner_attempt_returning(head->planner, node, message->id);

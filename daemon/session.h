@@ -12,7 +12,7 @@ void ns_session_accept(NsHead *head, SSL *connection);
 void ns_session_send(NsSession *session, const NsMessage *message);
 
 /* Sends the assignment, after the step's description if this link has not had it. */
-void ns_session_assign(NsSession *session, const NsJob *job, const NsAttempt *attempt, double patience);
+void ns_session_assign(NsSession *session, const NsStep *step, const NsAttempt *attempt, double patience);
 void ns_session_forget_step(NsSession *session, NsStepId step);
 
 /* Call once a beat: drops the connections that have gone silent. */

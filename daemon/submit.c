@@ -1,11 +1,12 @@
 /* Takes a new job. */
+#include "common/flow/workflow.h"
 #include "daemon/clients.h"
 
 #include <pwd.h>
 
 typedef struct {
     NsHead *head;
-    NsJob *job;
+    NsJobRecord *record;
     uint64_t key;
     NsIntake *intake; /* or NULL */
 } Submission;
@@ -23,9 +24,27 @@ static char *name_user(uid_t uid)
 static void add_job(void *data)
 {
     Submission *submission = data;
-    ns_jobs_submit(submission->head, submission->job, submission->key);
-    if (submission->intake)
-        ns_intake_claim(submission->intake, submission->job->step);
+    if (ns_jobs_submit(submission->head, submission->record, submission->key) && submission->intake)
+        ns_intake_claim(submission->intake, submission->record->job->id);
+}
+
+static bool store(const NsClient *client, NsJob *job, GBytes *workflow, uint64_t key, GError **error)
+{
+    for (size_t i = 0; i < ns_numbers_count(job->job_spec.after); i++) {
+        g_autofree char *id = g_strdup_printf("%" G_GUINT64_FORMAT, ns_numbers_at(job->job_spec.after, i));
+        g_autoptr(NsJob) earlier = ns_client_find_job(client, id, false, error);
+        if (!earlier)
+            return false;
+    }
+    if (client->intake && !ns_intake_store(client->intake, error))
+        return false;
+    while (!job->id) {
+        g_autoptr(NsJobRecord) record = ns_job_record_new(client->reader, job, workflow, error);
+        if (!record)
+            return false;
+        ns_head_commit(client->head, add_job, &(Submission){ client->head, record, key, client->intake });
+    }
+    return true;
 }
 
 /* Keeps two requests with one key from both being taken as new. */
@@ -43,7 +62,7 @@ static bool claim_key(uint64_t key, bool claimed)
 }
 
 /* The client sends the job again if the head went away before it could answer. */
-static uint64_t store_once(const NsClient *client, NsJob *job, uint64_t key, GError **error)
+static uint64_t store_once(const NsClient *client, NsJob *job, GBytes *workflow, uint64_t key, GError **error)
 {
     if (!claim_key(key, true)) {
         ns_fail(error, NS_ERROR_NO_HEAD, "the same job is being stored");
@@ -51,11 +70,8 @@ static uint64_t store_once(const NsClient *client, NsJob *job, uint64_t key, GEr
     }
     uint64_t id = ns_database_int(client->reader, "SELECT id FROM jobs WHERE uid = ? AND key = ?",
                                   NS_VALUES(NS_INT(client->uid), NS_INT(key)));
-    if (ns_database_check(client->reader, error) && !id &&
-        (!client->intake || ns_intake_store(client->intake, error))) {
-        ns_head_commit(client->head, add_job, &(Submission){ client->head, job, key, client->intake });
+    if (ns_database_check(client->reader, error) && !id && store(client, job, workflow, key, error))
         id = job->id;
-    }
     claim_key(key, false);
     return id;
 }
@@ -82,9 +98,14 @@ NsJob *ns_client_receive_job(const NsClient *client, NsBytes job_spec, NsBytes s
 bool ns_client_submit(NsClient *client, const NsSubmission *request, GError **error)
 {
     g_autoptr(NsJob) job = ns_client_receive_job(client, request->job_spec, request->step_spec, error);
-    if (!job)
+    g_autoptr(GByteArray) data = g_byte_array_new();
+    if (!job || !ns_channel_receive_data(client->channel, data, NS_MAX_ENCODED, error))
         return false;
-    uint64_t id = store_once(client, job, request->key, error);
+    g_autoptr(GBytes) workflow = g_byte_array_free_to_bytes(g_steal_pointer(&data));
+    /* It keeps the collector from what earlier jobs have made, while that is being read. */
+    if (*job->job_spec.workflow && !client->intake)
+        client->intake = ns_intake_new(client->head, client->uid);
+    uint64_t id = store_once(client, job, workflow, request->key, error);
     g_clear_pointer(&client->intake, ns_intake_free);
     return id && ns_channel_send(client->channel, &(NsMessage){ NS_MSG_SUBMITTED, .id = id }, error);
 }

@@ -44,17 +44,17 @@ static void find_place(void *data)
     const NsUpload *request = &upload->request;
     const NsAttempt *attempt = ns_bulk_awaited(upload->bulk, request->attempt);
     const Arrived *arrived = g_hash_table_lookup(head->uploads->arrived, &request->attempt);
-    const NsJob *job = attempt ? ns_jobs_with_step(head, attempt->step) : NULL;
+    const NsStep *step = attempt ? ns_jobs_step(head, attempt->step) : NULL;
     g_clear_pointer(&upload->path, g_free);
-    if (!job)
+    if (!step)
         return;
-    const NsStepSpec *spec = &job->step_spec;
+    const NsStepSpec *spec = &step->spec;
     if (request->stream == NS_CHECKPOINT && *spec->checkpoint &&
         request->serial > (arrived ? arrived->checkpoint : 0))
-        upload->path = ns_path_of_checkpoint(head, attempt->step, attempt->span.end);
+        upload->path = ns_path_of_checkpoint(head, step->job->id, attempt->span.end);
     else if (request->stream < (spec->sandbox ? NS_CHECKPOINT : NS_STREAMS) &&
              request->size <= spec->max_output)
-        upload->path = ns_path_of_part(head, job->id, attempt->id, request->stream);
+        upload->path = ns_path_of_part(head, step->job->id, attempt->id, request->stream);
 }
 
 static void note_arrival(void *data)

@@ -9,6 +9,7 @@ libnsctl_a_SOURCES = \
 	nsctl/cmd_down.c \
 	nsctl/cmd_events.c \
 	nsctl/cmd_fetch.c \
+	nsctl/cmd_graph.c \
 	nsctl/cmd_jobs.c \
 	nsctl/cmd_nodes.c \
 	nsctl/cmd_output.c \
@@ -28,6 +29,7 @@ libnsctl_a_SOURCES = \
 	nsctl/command.h \
 	nsctl/courier.c nsctl/courier.h \
 	nsctl/draft.c nsctl/draft.h \
+	nsctl/draft_flow.c \
 	nsctl/draft_policy.c \
 	nsctl/draft_print.c \
 	nsctl/draft_sandbox.c \
@@ -50,6 +52,7 @@ libnsctl_a_SOURCES = \
 	nsctl/show_place.c nsctl/show_place.h \
 	nsctl/show_plan.c nsctl/show_plan.h \
 	nsctl/snapshot.c nsctl/snapshot.h \
+	nsctl/sources.c nsctl/sources.h \
 	nsctl/temporary.c nsctl/temporary.h \
 	nsctl/dag/dag.c nsctl/dag/dag.h \
 	nsctl/dag/dax.c \

@@ -16,6 +16,7 @@ static const char *const usages[] = {
     [NS_TAKES_JOB] = "[JOB]",
     [NS_TAKES_JOBS] = "JOB...",
     [NS_TAKES_COMMAND] = "-- COMMAND [ARG...] [::: VALUE...]",
+    [NS_TAKES_WORKFLOW] = "FILE [TARGET...]",
 };
 
 static char *state_folder;
@@ -37,6 +38,7 @@ static void print_overview(FILE *out)
     fputs("\nExamples:\n"
           "  nsctl run -- gzip ::: *.log\n"
           "  nsctl run --range 1-1000000 -- ./search {first} {last}\n"
+          "  nsctl run -f pipeline.flow\n"
           "  nsctl status last\n\n"
           "`nsctl COMMAND --help` lists a command's options. JOB is an id, a name or `last`.\n",
           out);
@@ -103,7 +105,8 @@ static bool check_arguments(const NsCommand *command, NsCall *call, GError **err
                             (count > 1 && g_str_equal(call->arguments[0], "forget")),
         [NS_TAKES_JOB] = count <= 1,
         [NS_TAKES_JOBS] = count > 0,
-        [NS_TAKES_COMMAND] = count > 0,
+        [NS_TAKES_COMMAND] = true,
+        [NS_TAKES_WORKFLOW] = true,
     };
     return right[command->takes] || ns_fail(error, NS_ERROR_USAGE, "usage: nsctl %s [OPTION...] %s",
                                             command->name, usages[command->takes]);

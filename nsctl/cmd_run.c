@@ -37,7 +37,8 @@ static bool cancel(NsClient *client, uint64_t job, GError **error)
 static bool run_job(const NsCall *call, NsDraft *draft, bool *pipe_closed, GError **error)
 {
     bool is_temporary = !call->client->folder;
-    g_autoptr(NsTemporaryPool) pool = is_temporary ? ns_temporary_start(call->client, error) : NULL;
+    g_autoptr(NsTemporaryPool) pool =
+        is_temporary ? ns_temporary_start(call->client, draft->job.workflow != NULL, error) : NULL;
     if (is_temporary && !pool)
         return false;
     signal(SIGPIPE, SIG_IGN);
@@ -88,8 +89,10 @@ const NsCommand ns_command_run = {
                 "  nsctl run --range 1-1000000000 -- ./primes {first} {last}\n"
                 "  nsctl run --array 1-100 --shell -- './simulate --seed {} > run{}.txt'\n"
                 "  nsctl run --csv sweep.csv --tag -- ./train --rate {rate} --depth {depth}\n"
-                "  nsctl run --range 1-500 --in scene --out 'frames/{unit}.png' -- ./render {first} {last}\n",
+                "  nsctl run --range 1-500 --in scene --out 'frames/{unit}.png' -- ./render {first} {last}\n"
+                "  nsctl run --range 1-1000000 --reduce 'sort -n | tail -1' -- ./best {first} {last}\n"
+                "  nsctl run -f pipeline.flow\n",
     .takes = NS_TAKES_COMMAND,
-    .options = { ns_draft_options, ns_policy_options, ns_sandbox_options, options },
+    .options = { ns_draft_options, ns_policy_options, ns_sandbox_options, ns_flow_options, options },
     .run = run,
 };

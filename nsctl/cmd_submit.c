@@ -21,8 +21,9 @@ const NsCommand ns_command_submit = {
     .name = "submit",
     .summary = "Submit a job, print its id and return",
     .examples = "  nsctl submit --name frames --array 1-500 -- ./render {}\n"
-                "  job=$(nsctl submit --each-line urls.txt -- wget -q) && nsctl wait $job\n",
+                "  job=$(nsctl submit --each-line urls.txt -- wget -q) && nsctl wait $job\n"
+                "  nsctl submit --after frames -f publish.flow\n",
     .takes = NS_TAKES_COMMAND,
-    .options = { ns_draft_options, ns_policy_options, ns_sandbox_options },
+    .options = { ns_draft_options, ns_policy_options, ns_sandbox_options, ns_flow_options },
     .run = run,
 };

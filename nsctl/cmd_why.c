@@ -45,8 +45,12 @@ static void show_attempts(json_object *attempts, const char *title)
     for (size_t i = 0; i < ns_json_length(attempts); i++) {
         json_object *attempt = json_object_array_get_idx(attempts, i);
         bool one = g_str_equal(ns_json_text(attempt, "first"), ns_json_text(attempt, "last"));
-        printf("  unit%s %s on %s: %s", one ? "" : "s", ns_json_text(attempt, "unit"),
-               ns_json_text(attempt, "node"), ns_json_text(attempt, "message"));
+        printf("  %s %s on %s: %s",
+               *ns_json_text(attempt, "step") ? "step"
+               : one                          ? "unit"
+                                              : "units",
+               ns_json_text(attempt, "unit"), ns_json_text(attempt, "node"),
+               ns_json_text(attempt, "message"));
         if (ns_json_real(attempt, "elapsed") > 0)
             printf(", after %s", ns_duration_text(ns_json_real(attempt, "elapsed")).text);
         putchar('\n');

@@ -170,11 +170,14 @@ NsDraft *ns_draft_new(char **words, GError **error)
         .shape = g_byte_array_new(),
         .outputs = g_string_new(NULL),
     };
+    char **arguments = words;
+    if (ns_draft_workflow_file())
+        ns_texts_add(draft->command, ns_draft_workflow_file());
     for (; *words && !g_str_equal(*words, LIST_MARK); words++)
         ns_texts_add(draft->command, *words);
     draft->step.command = ns_texts_of(draft->command);
     if (!*draft->command->str) {
-        ns_fail(error, NS_ERROR_USAGE, "there is no command to run");
+        ns_fail(error, NS_ERROR_USAGE, "there is no command to run; usage: -- COMMAND [ARG...], or -f FILE");
         return NULL;
     }
     if (!read_rules(&draft->step, error) || !describe_job(draft, error) || !read_units(draft, words, error))
@@ -182,7 +185,7 @@ NsDraft *ns_draft_new(char **words, GError **error)
     draft->step.shape = ns_bytes_of_array(draft->shape);
     draft->step.columns = ns_texts_of(draft->columns);
     if (!check_shell(&draft->step, error) || !ns_draft_add_policy(draft, error) ||
-        !ns_draft_add_sandbox(draft, error))
+        !ns_draft_add_sandbox(draft, error) || !ns_draft_add_flow(draft, arguments, error))
         return NULL;
     return g_steal_pointer(&draft);
 }
@@ -195,6 +198,8 @@ void ns_draft_free(NsDraft *draft)
         g_string_free(strings[i], TRUE);
     g_byte_array_unref(draft->shape);
     g_clear_pointer(&draft->cargo, ns_cargo_free);
+    g_clear_pointer(&draft->reducer_cargo, ns_cargo_free);
+    g_clear_pointer(&draft->workflow, ns_workflow_free);
     g_free(draft->folder);
     g_free(draft);
 }

@@ -41,8 +41,72 @@ static void show_planning(const NsStepSpec *step)
         ns_say("each unit's cost would be %g", step->cost);
 }
 
+/* A range is shown whole. Free with g_free. */
+static char *quote_command(const NsStepSpec *step)
+{
+    g_autoptr(GString) words = g_string_new(NULL);
+    ns_command_expand(step, &(NsSubtask){ 0, step->units }, words);
+    return ns_quote_all(ns_texts_of(words));
+}
+
+static void print_command(const char *line, bool json, bool first)
+{
+    g_autoptr(json_object) text = json ? json_object_new_string(line) : NULL;
+    if (json)
+        printf("%s%s", first ? "" : ",", ns_json_print(text));
+    else
+        puts(line);
+}
+
+static json_object *describe_step(const NsWorkflow *workflow, const NsFlowStep *step)
+{
+    json_object *item = json_object_new_object();
+    ns_json_set_text(item, "name", step->name);
+    ns_json_set_count(item, "line", step->line);
+    ns_json_set_count(item, "units", step->spec.units);
+    json_object *inputs = ns_json_add_list(item, "inputs");
+    json_object *outputs = ns_json_add_list(item, "outputs");
+    json_object *finals = ns_json_add_list(item, "final");
+    for (uint32_t i = 0; i < step->reads; i++)
+        json_object_array_add(
+            inputs,
+            ns_json_new_text(ns_workflow_file(workflow, ns_workflow_input(workflow, step, i)->file)->path));
+    for (uint32_t i = 0; i < step->files; i++) {
+        const NsFlowFile *file = ns_workflow_file(workflow, step->first_file + i);
+        json_object_array_add(outputs, ns_json_new_text(file->path));
+        if (file->final)
+            json_object_array_add(finals, ns_json_new_text(file->path));
+    }
+    return item;
+}
+
+void ns_workflow_print(const NsWorkflow *workflow, bool json)
+{
+    uint64_t units = 0;
+    fputs(json ? "{\"commands\":[" : "", stdout);
+    for (guint i = 0; i < workflow->steps->len; i++) {
+        g_autofree char *line = quote_command(&ns_workflow_step(workflow, i)->spec);
+        print_command(line, json, i == 0);
+        units += ns_workflow_step(workflow, i)->spec.units;
+    }
+    if (!json)
+        return;
+    printf("],\"units\":%" PRIu64 ",\"steps\":[", units);
+    for (guint i = 0; i < workflow->steps->len; i++) {
+        g_autoptr(json_object) item = describe_step(workflow, ns_workflow_step(workflow, i));
+        printf("%s%s", i ? "," : "", ns_json_print(item));
+    }
+    puts("]}");
+}
+
 bool ns_draft_print(const NsDraft *draft, bool json, GError **error)
 {
+    if (draft->job.workflow) {
+        ns_say(
+            "this shows every step; one whose command and inputs are as in an earlier run is not run again");
+        ns_workflow_print(draft->workflow, json);
+        return true;
+    }
     const NsStepSpec *step = &draft->step;
     g_autoptr(GBytes) table = g_bytes_new_static(draft->table->str, draft->table->len);
     g_autoptr(NsUnits) units = ns_units_new(step, table, error);
@@ -64,12 +128,12 @@ bool ns_draft_print(const NsDraft *draft, bool json, GError **error)
         ns_command_expand(step, &(NsSubtask){ first, MIN(size, step->units - first), ns_texts_of(values) },
                           words);
         g_autofree char *line = ns_quote_all(ns_texts_of(words));
-        g_autoptr(json_object) text = json ? json_object_new_string(line) : NULL;
-        if (json)
-            printf("%s%s", first ? "," : "", ns_json_print(text));
-        else
-            puts(line);
+        print_command(line, json, first == 0);
     }
+    g_autofree char *reducer =
+        draft->workflow ? quote_command(&ns_workflow_step(draft->workflow, 1)->spec) : NULL;
+    if (reducer)
+        print_command(reducer, json, false);
     if (json)
         puts("]}");
     return true;

@@ -27,7 +27,8 @@ const GOptionEntry ns_sandbox_options[] = {
 
 bool ns_draft_wants_sandbox(void)
 {
-    return options.sandbox || options.inputs || options.outputs || options.checkpoint;
+    return options.sandbox || options.inputs || options.outputs || options.checkpoint ||
+           ns_draft_workflow_file();
 }
 
 void ns_draft_list_paths(GString *paths)
@@ -100,6 +101,11 @@ bool ns_draft_add_sandbox(NsDraft *draft, GError **error)
             g_str_equal(options.architecture, "any") ? "" : ns_architecture_named(options.architecture);
     if (!(step->sandbox = ns_draft_wants_sandbox()))
         return true;
+    if (ns_draft_workflow_file())
+        return (!options.inputs && !options.outputs && !options.checkpoint && !options.profile) ||
+               ns_fail(error, NS_ERROR_USAGE,
+                       "-f: the file names each step's inputs and outputs, so it goes with none of --in, "
+                       "--out, --checkpoint and --profile");
     if (step->lease > 0)
         return ns_fail(error, NS_ERROR_USAGE,
                        "--lease is for jobs that run in place; a sandboxed one needs none");
@@ -108,4 +114,18 @@ bool ns_draft_add_sandbox(NsDraft *draft, GError **error)
         return false;
     step->command = ns_texts_of(draft->command);
     return true;
+}
+
+/* It gets those of the --in paths that all units get. */
+bool ns_draft_add_reducer_cargo(NsDraft *draft, const NsStepSpec *reducer, GString *code, GError **error)
+{
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+    g_autoptr(GString) no_values = g_string_new(NULL);
+    for (char **input = options.inputs; input && *input; input++)
+        if (!ns_command_path_varies(&draft->step, *input))
+            g_ptr_array_add(inputs, *input);
+    g_ptr_array_add(inputs, NULL);
+    draft->reducer_cargo =
+        ns_cargo_new(draft->folder, reducer, (char **)inputs->pdata, code, no_values, error);
+    return draft->reducer_cargo != NULL;
 }

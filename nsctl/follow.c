@@ -112,8 +112,11 @@ static void take_failure(Follower *follower, const NsFailure *failure)
     g_autofree char *message =
         ns_is_printable(failure->message) ? g_strdup(failure->message) : ns_quote(failure->message);
     if (follower->failures <= FAILURES_NAMED)
-        ns_say("unit%s %s failed on %s: %s", failure->label.first == failure->label.last ? "" : "s", unit,
-               failure->node, message);
+        ns_say("%s %s failed on %s: %s",
+               failure->label.is_step                        ? "step"
+               : failure->label.first == failure->label.last ? "unit"
+                                                             : "units",
+               unit, failure->node, message);
     else
         ns_say("more units have failed; only the first %d are named", FAILURES_NAMED);
 }
@@ -228,9 +231,15 @@ static bool judge(Follower *follower, json_object *status)
 {
     const char *state = ns_json_text(status, "state");
     uint64_t job = follower->how.request.job;
+    json_object *steps = json_object_object_get(status, "steps");
+    uint64_t reused = ns_json_count(steps, "reused");
+    if (reused || !g_str_equal(state, "done"))
+        make_room(follower);
+    if (reused && follower->how.request.to_end)
+        ns_say("%s of %s step%s did not have to run again", ns_count_text(reused).text,
+               ns_count_text(ns_json_count(steps, "all")).text, ns_plural(ns_json_count(steps, "all")));
     if (g_str_equal(state, "done"))
         return true;
-    make_room(follower);
     if (g_str_equal(state, "cancelled")) {
         ns_say("job %" PRIu64 " was cancelled", job);
     } else if (!g_str_equal(state, "failed")) {

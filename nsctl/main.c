@@ -11,6 +11,7 @@ static const NsCommand *const commands[] = {
     &ns_command_run,
     &ns_command_submit,
     &plan,
+    &ns_command_graph,
     &ns_command_wait,
     &ns_command_status,
     &ns_command_jobs,

@@ -64,6 +64,8 @@ NsPlan *ns_plan_read(json_object *answer)
     plan->variance = ns_json_real(answer, "variance");
     plan->length = ns_json_real(answer, "length");
     plan->commit_time = ns_json_real(answer, "commit_time");
+    plan->change = ns_json_real(answer, "change");
+    plan->bytes = ns_json_real(answer, "bytes");
     for (size_t i = 0; i < NS_HORIZONS; i++)
         plan->horizons[i] = real_at(answer, "horizons", i);
     json_object *others = json_object_object_get(answer, "others");

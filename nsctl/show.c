@@ -106,6 +106,20 @@ static void show_exchange(json_object *status)
                ns_json_text(status, "id"));
 }
 
+static void show_steps(json_object *status)
+{
+    static const char *const kinds[] = { "reused", "remade", "failed", "blocked" };
+    json_object *steps = json_object_object_get(status, "steps");
+    if (ns_json_count(steps, "all") < 2 && !g_str_equal(ns_json_text(status, "kind"), "workflow"))
+        return;
+    printf("  %-10s %s of %s done", "steps", ns_count_text(ns_json_count(steps, "done")).text,
+           ns_count_text(ns_json_count(steps, "all")).text);
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        if (ns_json_count(steps, kinds[i]))
+            printf(", %s %s", ns_count_text(ns_json_count(steps, kinds[i])).text, kinds[i]);
+    putchar('\n');
+}
+
 void ns_show_job(json_object *status)
 {
     static const NsColumn columns[] = {
@@ -123,6 +137,7 @@ void ns_show_job(json_object *status)
     uint64_t running = ns_json_count(status, "running");
     ns_show_job_title(status);
     show_fields(status);
+    show_steps(status);
     printf("  %-10s %s of %s done", "units", ns_count_text(ns_json_count(status, "done")).text,
            ns_count_text(ns_json_count(status, "units")).text);
     if (failed)

@@ -26,6 +26,7 @@ struct NsSnapshot {
     GByteArray *pack, *packed; /* small files' data and entries, until their blob is complete */
     GArray *heavy;
     uint64_t size;
+    bool timeless;
 };
 
 /* Where a walk is. */
@@ -56,6 +57,11 @@ void ns_snapshot_free(NsSnapshot *snapshot)
     g_byte_array_unref(snapshot->packed);
     g_array_unref(snapshot->heavy);
     g_free(snapshot);
+}
+
+void ns_snapshot_drop_times(NsSnapshot *snapshot)
+{
+    snapshot->timeless = true;
 }
 
 static bool fail(const Walk *walk, const char *cause, GError **error)
@@ -167,6 +173,8 @@ static bool add_followed(NsSnapshot *snapshot, Walk *walk, int folder, const cha
     if (fd < 0)
         return fail(walk, NULL, error);
     NsEntry entry = ns_entry_for(walk->path->str, status);
+    if (snapshot->timeless)
+        entry.modified = NS_TIMELESS;
     if (entry.type == NS_ENTRY_FILE)
         return add_file(snapshot, walk, fd, &entry, error);
     if (*entry.path)

@@ -15,6 +15,9 @@ NsSnapshot *ns_snapshot_new(NsCourier *courier, NsBinaryFound *found, void *data
 void ns_snapshot_free(NsSnapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NsSnapshot, ns_snapshot_free)
 
+/* From now on every file has the time NS_TIMELESS, so that the bundle depends on content and modes alone. */
+void ns_snapshot_drop_times(NsSnapshot *snapshot);
+
 /* Adds what is at `source` under `path`. An empty path stands for the top, and takes a folder. */
 bool ns_snapshot_add(NsSnapshot *snapshot, const char *source, const char *path, GError **error);
 void ns_snapshot_add_empty_folder(NsSnapshot *snapshot, const char *path);

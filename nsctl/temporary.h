@@ -8,8 +8,9 @@
 
 typedef struct NsTemporaryPool NsTemporaryPool;
 
-/* Points the client at the new pool. */
-NsTemporaryPool *ns_temporary_start(NsClient *client, GError **error);
+/* Points the client at the new pool. One that `remembers` keeps its folder, in the user's cache, so that a
+ * later run of a workflow finds what this one has made. */
+NsTemporaryPool *ns_temporary_start(NsClient *client, bool remembers, GError **error);
 void ns_temporary_remove(NsTemporaryPool *pool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NsTemporaryPool, ns_temporary_remove)
 

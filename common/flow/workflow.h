@@ -8,6 +8,7 @@
 #include "common/job.h"
 
 #define NS_MAX_WORKFLOW (256U << 20) /* bytes of text */
+#define NS_MAX_ENCODED (900U << 20)  /* bytes, which must fit into a row of the database */
 #define NS_MAX_STEPS 1000000
 #define NS_MAX_FILES 2000000
 #define NS_MAX_READS 10000000

@@ -3,6 +3,11 @@ EXTRA_DIST += \
 	examples/povray/bodies.inc \
 	examples/povray/orbit.pov \
 	examples/povray/render \
+	examples/wordcount/README.md \
+	examples/wordcount/count \
+	examples/wordcount/count.flow \
+	examples/wordcount/merge \
+	examples/wordcount/write \
 	tests/system/harness/__init__.py \
 	tests/system/harness/case.py \
 	tests/system/harness/link.py \
@@ -44,4 +49,6 @@ EXTRA_DIST += \
 	tests/system/test_sizing.py \
 	tests/system/test_survival.py \
 	tests/system/test_terminal.py \
-	tests/system/test_users.py
+	tests/system/test_users.py \
+	tests/system/test_workflow_recovery.py \
+	tests/system/test_workflows.py
