@@ -152,6 +152,26 @@ class Failures(SitesTest):
         return server
 
 
+class Chains(SitesTest):
+    def test_a_server_feeds_another_and_the_chain_closes_when_one_in_it_is_killed(self):
+        names = ["head", "a0", "a1", "a2", "a3"]
+        links = [f"{left},{right},0.001,{RATE}" for left, right in zip(names, names[1:])]
+        self.write("line.csv", "\n".join(["from,to,latency,bandwidth", *links]))
+        self.start(1, "--topology", self.work / "line.csv")
+        for name in names[1:]:
+            self.add(name)
+        self.assertEqual(self.servers(), ["a0", "a1", "a2"])
+        self.write_input(6 * MB)
+        job = self.submit_for_all(4)
+        wait_for("the end of the chain to have some", lambda: self.cached("a3") > MB)
+        self.assertLess(self.cached("a0"), 6 * MB)
+        self.pool.agents["a1"].kill()
+        self.add("a9")
+        self.expect_intact(job, 4)
+        self.assertLess(self.sites.nodes["a0"].counters("eth")[1], 6 * MB * 1.2)
+        self.assertEqual(self.pool.nodes()["a2"]["server"], "a0")
+
+
 class Results(SitesTest):
     def start_upload(self):
         """Returns when a result that another node has made is passing through the server."""

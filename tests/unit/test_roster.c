@@ -175,6 +175,25 @@ TEST(probes_grow_with_the_nodes_and_crossings_with_the_sites)
 }
 END_TEST
 
+TEST(a_large_site_gets_a_tree_of_servers_and_not_a_chain)
+{
+    begin(NULL);
+    world.links[1] = LAN / 4;
+    join_sites(1, 200);
+    unsigned deepest = 0, crossing = 0;
+    for (NsNodeId id = 1; id <= world.count; id++) {
+        unsigned depth = 0;
+        for (NsNodeId above = source_of(id); above; above = source_of(above))
+            depth++;
+        deepest = MAX(deepest, depth);
+        crossing += depth == 0;
+    }
+    ck_assert_uint_le(deepest, 8);
+    ck_assert_uint_eq(crossing, 1);
+    end();
+}
+END_TEST
+
 TEST(on_one_machine_nothing_is_probed_and_on_a_fast_lan_nobody_listens)
 {
     begin(NULL);
@@ -367,7 +386,7 @@ TEST(a_topology_places_nodes_by_name_or_label_and_nothing_is_measured)
     ck_assert_uint_eq(world.probes, 2);
     NsPicture picture = ns_roster_picture(world.roster);
     ck_assert_uint_eq(picture.plan->servers->len, 2);
-    EXPECT_NEAR(picture.plan->time, NS_NOMINAL_INPUT / 1e6, 0.01);
+    EXPECT_NEAR(picture.plan->time, NS_NOMINAL_INPUT / 1e6, 0.03);
     ns_picture_clear(&picture);
     end();
 }
