@@ -1,5 +1,6 @@
 /* The agent: a link to the head, the attempts that it was given, and the results that it holds.
- * The loop owns all of it. Other threads may use `settings`, `identity`, `loop`, `bulk` and `cache`. */
+ * The loop owns all of it. Other threads may use `settings`, `identity`, `loop`, `bulk`, `cache` and `pulse`.
+ */
 #pragma once
 
 #include "agent/identity.h"
@@ -34,6 +35,7 @@ typedef struct {
     NsBeat beat;    /* the latest that the head has echoed, which is what renews the leases */
     double stop_by; /* 0 until it is told to stop */
     NsTimer *stop_check;
+    int pulse; /* atomic: changes while any download gets on */
     GError *fatal;
 } NsAgent;
 

@@ -251,6 +251,7 @@ static void fetch_batch(Batch *batch, GError **error)
 bool ns_download_blobs(NsDownload *download, const GArray *needs, GError **error)
 {
     guint pinned = download->pins->len;
+    download->transfer.pulse = &download->agent->pulse;
     for (guint i = 0; i < needs->len; i++)
         g_ptr_array_add(download->pins, ns_cache_pin(download->agent->cache, download->user,
                                                      &g_array_index(needs, NsNeed, i).digest));

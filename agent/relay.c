@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #define LOOK_AGAIN 10000 /* microseconds, at a file that is growing */
+#define MOST_IDLE 20     /* seconds for which it waits while none of the node's downloads gets on */
 
 /* The blobs of one visit, and the thread that brings them into the cache. */
 typedef struct {
@@ -68,12 +69,28 @@ static void clear_stock(Stock *stock)
     g_array_unref(stock->needs);
 }
 
+typedef struct {
+    int pulse;
+    double since;
+} Idleness;
+
+/* The wait itself may be long: a visitor can be far ahead of a new server. */
+static bool is_hopeless(const NsVisit *visit, const Stock *stock, Idleness *idleness)
+{
+    int pulse = g_atomic_int_get(&visit->agent->pulse);
+    if (pulse != idleness->pulse || idleness->since == 0)
+        *idleness = (Idleness){ pulse, ns_boot_clock() };
+    return g_atomic_int_get(&stock->ended) || g_atomic_int_get(visit->orphaned) ||
+           ns_boot_clock() > idleness->since + MOST_IDLE;
+}
+
 /* Sends the file from `at` to `size`, waiting for it to grow. */
 static bool follow(const NsVisit *visit, const Stock *stock, NsTransfer *transfer, const char *path,
                    uint64_t at, uint64_t size, GError **error)
 {
+    Idleness idleness = { 0 };
     for (double spoke = 0; at < size;) {
-        bool last_look = g_atomic_int_get(&stock->ended) || g_atomic_int_get(visit->orphaned);
+        bool last_look = is_hopeless(visit, stock, &idleness);
         g_auto(NsFd) fd = open(path, O_RDONLY | O_CLOEXEC);
         struct stat status;
         uint64_t held = fd >= 0 && fstat(fd, &status) == 0 ? MIN((uint64_t)status.st_size, size) : 0;
@@ -81,6 +98,7 @@ static bool follow(const NsVisit *visit, const Stock *stock, NsTransfer *transfe
             if (!ns_transfer_send(transfer, visit->channel, (NsExtent){ fd, at, held - at }, error))
                 return false;
             at = held;
+            idleness.since = 0;
         } else if (last_look) {
             return ns_fail(error, NS_ERROR_FAILED, "the node does not have it");
         } else if (ns_boot_clock() - spoke < NS_PAUSE) {

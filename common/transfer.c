@@ -13,7 +13,7 @@
 #define WRITE_BEHIND (8U << 20) /* bytes */
 #define HASH_APART (4U << 20)   /* bytes from which hashing gets a thread */
 #define BUFFERS 4
-#define MOST_PAUSES 80 /* in a row */
+#define MOST_PAUSES (int)(3600 / NS_PAUSE) /* in a row */
 
 struct NsPacker {
     ZSTD_CCtx *context;
@@ -147,6 +147,8 @@ static bool read_header(const NsTransfer *transfer, NsChannel *channel, uint32_t
             return ns_fail(error, NS_ERROR_NO_HEAD, "it is no longer needed");
         if (!ns_channel_read(channel, header, 2 * sizeof *header, error))
             return false;
+        if (transfer->pulse)
+            g_atomic_int_inc(transfer->pulse);
         if (header[0] || header[1])
             return true;
     }

@@ -26,6 +26,7 @@ typedef struct {
     const int *twin;         /* receiving: a second file to write them to, in step with the hasher; or NULL */
     bool write_behind;       /* receiving: keeps the disk close behind, so that a sync will be short */
     const int *cancelled;    /* receiving: atomic */
+    int *pulse;              /* receiving: atomic, and raised for each chunk or pause; or NULL */
     uint64_t moved, on_wire; /* bytes, added to as they go */
 } NsTransfer;
 
@@ -35,6 +36,6 @@ bool ns_transfer_send(NsTransfer *transfer, NsChannel *channel, NsExtent from, G
 bool ns_transfer_send_bytes(NsTransfer *transfer, NsChannel *channel, NsBytes data, GError **error);
 bool ns_transfer_receive(NsTransfer *transfer, NsChannel *channel, NsExtent to, GError **error);
 
-/* Queues a pause. A sender that waits does so every NS_PAUSE seconds. A receiver takes 20 seconds of them. */
+/* Queues a pause. A sender that waits does so every NS_PAUSE seconds. A receiver takes an hour of them. */
 #define NS_PAUSE 0.25
 bool ns_transfer_pause(NsChannel *channel, GError **error);

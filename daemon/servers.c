@@ -16,6 +16,12 @@ void ns_servers_stir(NsServers *servers)
 
 static void end_probe(NsServers *servers, const NsFinding *finding)
 {
+    const NsSounding *sounding = &servers->sounding;
+    if (sounding->way == NS_WAY_NONE)
+        ns_log(finding->reached ? "%s is a server now, for %s and any others near it"
+                                : "%s cannot be a server for %s, which has not reached it",
+               ns_members_get(servers->head, sounding->listener)->name,
+               ns_members_get(servers->head, sounding->dialler)->name);
     servers->survey = 0;
     ns_roster_found(servers->roster, ns_head_now(servers->head), finding);
     ns_servers_stir(servers);

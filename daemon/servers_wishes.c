@@ -77,7 +77,8 @@ bool ns_servers_refer(NsHead *head, const NsServerWish *wish)
         ns_log("%s has had no data from its server, %s", ns_members_get(head, wish->node)->name,
                ns_members_get(head, wish->failed)->name);
     ns_roster_complain(servers->roster, now, wish->node, wish->failed);
-    ns_roster_note_use(servers->roster, now, wish->node);
+    if (wish->terms.kind == NS_GRANT_RELAY)
+        ns_roster_note_use(servers->roster, now, wish->node, wish->terms.step);
     ns_servers_stir(servers);
     bool waits = due(servers, wish, now) > now;
     if (waits && servers->waiting.length >= MOST_WAITING)

@@ -5,7 +5,6 @@
 
 #include <math.h>
 
-#define NS_PLACE_SUMMARY "Choose the nodes that serve data to the others, and explain the choice"
 #define USUAL_BYTES (1U << 30)
 #define MOST_SERVERS 5000
 

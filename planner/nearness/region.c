@@ -131,7 +131,7 @@ NsNodeId ns_region_source(const NsRegion *region, uint32_t vertex)
 
 void ns_region_drop(NsRegion *region, uint32_t vertex)
 {
-    ns_network_vertex(region->network, vertex)->may_serve = false;
-    if (region->plan->source[vertex] != NS_NO_VERTEX)
-        ns_placement_mend(region->plan, region->network, NS_NOMINAL_DEMAND, vertex);
+    ns_placement_mend(region->plan, region->network, NS_NOMINAL_DEMAND, vertex);
+    ns_network_vertex(region->network, vertex)->works =
+        ns_network_vertex(region->network, vertex)->may_serve = false;
 }

@@ -18,6 +18,7 @@ typedef struct {
     uint32_t vertex; /* in its region, if it is placed */
     NsNodeId source;
     unsigned group;
+    NsStepId step; /* of its latest large fetch */
 
     NsNodeId accuser; /* who has deposed it, until another bears that out */
     unsigned accusations;
@@ -28,6 +29,7 @@ typedef struct {
     NsRegion *region; /* or NULL */
     double planned;
     bool stale;
+    NsStepId step; /* of the latest large fetch of any member */
 } Area;
 
 struct NsRoster {
@@ -124,6 +126,30 @@ static void follow_plan(NsRoster *roster, const NsRegion *region)
     }
 }
 
+/* A member that is fetching the same input has the bytes so far, which need not cross the link again. If
+ * there is one, the others stand back. Returns their NsVertex. */
+static GPtrArray *narrow_heirs(const NsRoster *roster, const Area *area, NsNodeId server)
+{
+    GPtrArray *idle = g_ptr_array_new();
+    bool any_busy = false;
+    for (uint32_t vertex = 0; vertex < area->region->nodes->len; vertex++) {
+        const Node *node = node_at(roster, ns_region_node(area->region, vertex));
+        NsVertex *drawn = ns_network_vertex(area->region->network, vertex);
+        if (node->source == server && drawn->may_serve && node->step != area->step)
+            g_ptr_array_add(idle, drawn);
+        any_busy |= node->source == server && drawn->may_serve && node->step == area->step;
+    }
+    if (!any_busy)
+        g_ptr_array_set_size(idle, 0);
+    return idle;
+}
+
+static void let_serve(const GPtrArray *vertices, bool may_serve)
+{
+    for (guint i = 0; vertices && i < vertices->len; i++)
+        ((NsVertex *)g_ptr_array_index(vertices, i))->may_serve = may_serve;
+}
+
 /* Takes the node out of its plan. Its group gets another server without waiting for a search. */
 static void displace(NsRoster *roster, NsNodeId id)
 {
@@ -132,8 +158,11 @@ static void displace(NsRoster *roster, NsNodeId id)
     Node *node = node_at(roster, id);
     if (!area || !area->region || !node->placed)
         return;
+    g_autoptr(GPtrArray) idle = node->group ? narrow_heirs(roster, area, id) : NULL;
+    let_serve(idle, false);
     ns_region_drop(area->region, node->vertex);
-    ns_network_vertex(area->region->network, node->vertex)->works = false;
+    let_serve(idle, true);
+
     if (node->group)
         follow_plan(roster, area->region);
     set_source(roster, node, 0);
@@ -276,7 +305,7 @@ void ns_roster_adopt(NsRoster *roster, double now, NsRegion *region)
         if (id && (!lives_in(roster, id, region) ||
                    (drawn->may_serve && (now < node->barred_until || !node->may_listen)))) {
             ns_region_drop(region, vertex);
-            drawn->works = false;
+
             area->stale = true;
         }
     }
@@ -311,11 +340,14 @@ void ns_roster_shun(NsRoster *roster, double now, NsNodeId server)
     bar(roster, server, now + NS_SHUNNED);
 }
 
-void ns_roster_note_use(NsRoster *roster, double now, NsNodeId id)
+void ns_roster_note_use(NsRoster *roster, double now, NsNodeId id, NsStepId step)
 {
     const NsSite *site = ns_atlas_site_of(roster->atlas, id);
-    if (site && now > area_of(roster, site)->planned + NS_PLAN_LIFE)
-        area_of(roster, site)->stale = true;
+    if (!site)
+        return;
+    Area *area = area_of(roster, site);
+    area->step = node_at(roster, id)->step = step;
+    area->stale |= now > area->planned + NS_PLAN_LIFE;
 }
 
 NsNodeId ns_roster_source(const NsRoster *roster, double now, NsNodeId id)

@@ -39,8 +39,9 @@ void ns_roster_complain(NsRoster *roster, double now, NsNodeId node, NsNodeId se
 /* The server has failed the head. */
 void ns_roster_shun(NsRoster *roster, double now, NsNodeId server);
 
-/* The node is about to fetch a large input, so an old plan is to be checked against the latest estimates. */
-void ns_roster_note_use(NsRoster *roster, double now, NsNodeId node);
+/* The node is about to fetch a large input of the step. That makes it a good heir to its server, and has an
+ * old plan checked against the latest estimates. */
+void ns_roster_note_use(NsRoster *roster, double now, NsNodeId node, NsStepId step);
 
 /* The appointed server of the node, or 0 for the head. */
 NsNodeId ns_roster_source(const NsRoster *roster, double now, NsNodeId node);

@@ -118,7 +118,7 @@ class Failures(SitesTest):
     def test_a_group_goes_on_from_its_bytes_when_its_server_is_killed(self):
         server, job = self.interrupt(lambda agent: agent.kill())
         self.expect_intact(job, 3)
-        self.expect_crossings(1.8)  # the new server may have had no subtask, and so none of the bytes
+        self.expect_crossings(1.4)  # with the probes, and what was on its way to the old server
         [successor] = self.servers()
         self.assertNotEqual(successor, server)
         for name in self.pool.agents:
@@ -131,6 +131,11 @@ class Failures(SitesTest):
         self.assertEqual(self.pool.nodes()[server]["serves"], 0)
         self.pool.agents[server].resume()
         self.expect_intact(job, 3)
+
+    def test_a_group_still_shares_one_download_after_the_head_restarts(self):
+        _, job = self.interrupt(lambda agent: self.pool.restart_head())
+        self.expect_intact(job, 3)
+        self.expect_crossings(1.9)
 
     def test_a_server_with_a_damaged_copy_cannot_pass_it_on(self):
         server = self.start_site(3)
@@ -160,16 +165,19 @@ class Chains(SitesTest):
         self.start(1, "--topology", self.work / "line.csv")
         for name in names[1:]:
             self.add(name)
-        self.assertEqual(self.servers(), ["a0", "a1", "a2"])
+        nodes = self.pool.nodes()
+        middle = nodes["a3"]["server"]
+        top = nodes[middle]["server"]
+        self.assertIn(top, self.servers())
         self.write_input(6 * MB)
         job = self.submit_for_all(4)
         wait_for("the end of the chain to have some", lambda: self.cached("a3") > MB)
-        self.assertLess(self.cached("a0"), 6 * MB)
-        self.pool.agents["a1"].kill()
+        self.assertLess(self.cached(top), 6 * MB)
+        self.pool.agents[middle].kill()
         self.add("a9")
         self.expect_intact(job, 4)
-        self.assertLess(self.sites.nodes["a0"].counters("eth")[1], 6 * MB * 1.2)
-        self.assertEqual(self.pool.nodes()["a2"]["server"], "a0")
+        self.assertLess(self.sites.nodes[top].counters("eth")[1], 6 * MB * 1.2)
+        self.assertNotIn(self.pool.nodes()["a3"]["server"], [None, middle])
 
 
 class Results(SitesTest):

@@ -280,6 +280,21 @@ TEST(a_lost_server_is_replaced_without_a_search_and_no_other_moves)
 }
 END_TEST
 
+TEST(the_heir_of_a_server_is_a_member_that_has_the_bytes_so_far)
+{
+    for (NsNodeId busy = 1; busy <= 6; busy++) {
+        begin(NULL);
+        join_sites(1, 6);
+        NsNodeId server = gateway_of(1);
+        ns_roster_note_use(world.roster, 0, busy, 7);
+        lose(server);
+        settle();
+        ck_assert(busy == server || gateway_of(1) == busy);
+        end();
+    }
+}
+END_TEST
+
 TEST(a_server_that_is_lost_during_a_search_is_not_appointed_by_it)
 {
     begin(NULL);
@@ -299,7 +314,7 @@ END_TEST
 static NsNodeId gateway_a_while_later(void)
 {
     world.now += 2 * NS_PLAN_LIFE;
-    ns_roster_note_use(world.roster, world.now, 1);
+    ns_roster_note_use(world.roster, world.now, 1, 1);
     settle();
     return gateway_of(1);
 }
