@@ -60,8 +60,8 @@ EXTRA_DIST = \
 	bench/cases/place.py bench/cases/sandbox.py bench/cases/slow_links.py \
 	bench/cases/small_inputs.py bench/churn bench/distribution bench/heuristics bench/p_center.py \
 	bench/placement bench/policies bench/run bench/weibull.R \
-	scripts/check scripts/check-data scripts/common.sh scripts/lint scripts/packages.txt \
-	scripts/quickstart scripts/setup
+	scripts/check scripts/check-data scripts/common.sh scripts/fuzz scripts/lint \
+	scripts/packages.txt scripts/quickstart scripts/setup
 
 AM_DISTCHECK_CONFIGURE_FLAGS = --enable-werror
 

@@ -16,6 +16,8 @@ static const struct {
     [NS_CAUSE_SUSPEND] = { "suspend", NS_SPELL_FAILED },
     [NS_CAUSE_AGENT] = { "agent", NS_SPELL_FAILED },
     [NS_CAUSE_DRAINED] = { "drained", NS_SPELL_HELD },
+    [NS_CAUSE_QUARANTINED] = { "quarantined", NS_SPELL_HELD },
+    [NS_CAUSE_UNHEALTHY] = { "unhealthy", NS_SPELL_HELD },
 };
 
 NsSpellKind ns_cause_kind(NsCause cause)

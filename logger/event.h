@@ -5,16 +5,18 @@
 
 /* The numbers travel and are stored: add to the end only. */
 typedef enum {
-    NS_CAUSE_NONE,       /* the node is up */
-    NS_CAUSE_UNOBSERVED, /* nobody was watching, so nothing is known */
-    NS_CAUSE_LOST,       /* it went without a word, and nothing more is known */
-    NS_CAUSE_STOPPED,    /* its agent was told to stop */
-    NS_CAUSE_LINK,       /* the head could not reach it, but it stayed up */
-    NS_CAUSE_CRASH,      /* the machine crashed or lost power */
-    NS_CAUSE_SHUTDOWN,   /* the machine was shut down or rebooted in good order */
-    NS_CAUSE_SUSPEND,    /* the machine slept */
-    NS_CAUSE_AGENT,      /* only its agent died */
-    NS_CAUSE_DRAINED,    /* it was taken out of service on purpose */
+    NS_CAUSE_NONE,        /* the node is up */
+    NS_CAUSE_UNOBSERVED,  /* nobody was watching, so nothing is known */
+    NS_CAUSE_LOST,        /* it went without a word, and nothing more is known */
+    NS_CAUSE_STOPPED,     /* its agent was told to stop */
+    NS_CAUSE_LINK,        /* the head could not reach it, but it stayed up */
+    NS_CAUSE_CRASH,       /* the machine crashed or lost power */
+    NS_CAUSE_SHUTDOWN,    /* the machine was shut down or rebooted in good order */
+    NS_CAUSE_SUSPEND,     /* the machine slept */
+    NS_CAUSE_AGENT,       /* only its agent died */
+    NS_CAUSE_DRAINED,     /* it was taken out of service on purpose */
+    NS_CAUSE_QUARANTINED, /* it broke subtasks that other nodes could run */
+    NS_CAUSE_UNHEALTHY,   /* its health check failed */
     NS_CAUSES
 } NsCause;
 

@@ -1,6 +1,8 @@
 libplanner_a_SOURCES = \
 	planner/attempt.c \
+	planner/blame.c planner/blame.h \
 	planner/copy.c \
+	planner/culprit.c planner/culprit.h \
 	planner/cut.c \
 	planner/dispatch.c \
 	planner/estimate.c \

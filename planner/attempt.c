@@ -1,4 +1,6 @@
 /* An attempt's life, and what its end means for its units. */
+#include "planner/blame.h"
+#include "planner/culprit.h"
 #include "planner/graph/hooks.h"
 #include "planner/policy.h"
 
@@ -53,6 +55,8 @@ void attempt_kill(Attempt *attempt)
 static void take_success(Attempt *attempt, double elapsed)
 {
     attempt->step->done += units_of(attempt);
+    blame_note_success(attempt);
+    culprit_clear(attempt->step, attempt->facts.span.first);
     if (attempt->step->vertex)
         graph_note_success(attempt, elapsed);
     pairing_observe(pairing_get(attempt->step, attempt->node), attempt->facts.span, elapsed,
@@ -77,6 +81,13 @@ static void put_back_piece(Step *step, NsSpan span, uint64_t first, uint64_t end
     step_put_back(step, span);
 }
 
+static void give_up(Step *step, NsSpan span)
+{
+    ns_spans_add(&step->failed, span);
+    if (++step->exhausted >= NS_HOPELESS_FAILURES && !step->done && (step_waiting(step) || step->assigned))
+        step_stop(step, NS_STATE_HOPELESS);
+}
+
 static void take_failure(Attempt *attempt)
 {
     Step *step = attempt->step;
@@ -91,9 +102,27 @@ static void take_failure(Attempt *attempt)
         put_back_piece(step, span, middle, span.end);
         return;
     }
-    ns_spans_add(&step->failed, span);
-    if (++step->exhausted >= NS_HOPELESS_FAILURES && !step->done && (step_waiting(step) || step->assigned))
-        step_stop(step, NS_STATE_HOPELESS);
+    (blame_earns_another_try(attempt) ? step_put_back : give_up)(step, span);
+}
+
+/* A suspect waits among the retries, though it has used no try. */
+static void take_loss(Attempt *attempt)
+{
+    Step *step = attempt->step;
+    NsSpan span = attempt->facts.span;
+    Verdict verdict = culprit_note_loss(attempt);
+    if (verdict != CULPRIT_UNLIKELY)
+        span = (NsSpan){ span.first, span.end, span.tries, .attempt = attempt->facts.id };
+    if (verdict != CULPRIT_FOUND) {
+        step_put_back(step, span);
+    } else if (ns_step_is_sized(step->spec) && units_of(attempt) > 1) {
+        uint64_t middle = span.first + units_of(attempt) / 2;
+        culprit_split(step, span.first, middle);
+        put_back_piece(step, span, span.first, middle);
+        put_back_piece(step, span, middle, span.end);
+    } else {
+        give_up(step, blamed_span(attempt));
+    }
 }
 
 static void release_units(Attempt *attempt, NsOutcome outcome)
@@ -104,6 +133,8 @@ static void release_units(Attempt *attempt, NsOutcome outcome)
         take_failure(attempt);
     else if (cut_short && step->spec->once)
         ns_spans_add(&step->failed, blamed_span(attempt));
+    else if (outcome == NS_OUTCOME_LOST)
+        take_loss(attempt);
     else
         step_put_back(step, attempt->facts.span);
 }
@@ -111,6 +142,8 @@ static void release_units(Attempt *attempt, NsOutcome outcome)
 static void account(Attempt *attempt, NsOutcome outcome, double elapsed, bool has_twin)
 {
     Step *step = attempt->step;
+    if (outcome == NS_OUTCOME_FAILED)
+        blame_note_failure(attempt);
     if (outcome == NS_OUTCOME_SUCCEEDED)
         take_success(attempt, elapsed);
     else if (!has_twin)

@@ -1,4 +1,6 @@
 /* Hands subtasks to nodes: first to free slots, and then, where subtasks are short, ahead of need. */
+#include "planner/blame.h"
+#include "planner/culprit.h"
 #include "planner/graph/hooks.h"
 #include "planner/heuristics/agenda.h"
 #include "planner/policy.h"
@@ -117,7 +119,8 @@ static bool choose_retry(const Step *step, const Node *node, NsSpan *chosen)
     const NsSpan *span = ns_spans_from(&step->tried, 0);
     for (int looked = 0; span && looked < RETRIES_LOOKED_AT; looked++) {
         *chosen = *span;
-        if (span->node != node->id || !has_others)
+        if ((span->node != node->id || !has_others) && !blame_spares_retry(step, node, span) &&
+            !culprit_avoids(step, node, span->first))
             return true;
         span = ns_spans_from(&step->tried, span->end);
     }
@@ -202,7 +205,8 @@ static bool assign(Step *step, Node *node, double patience, double now)
     if (!choose_span(step, node, now, &span))
         return false;
     Node *taker = choose_node(step, node, span, now);
-    span.end = span.first + cut_size(step, taker, span.end - span.first, now);
+    if (!span.attempt || !culprit_is_suspect(step, span.first)) /* or its rest would lose that name */
+        span.end = span.first + cut_size(step, taker, span.end - span.first, now);
     if (span.end > span.first)
         dispatch_assign(step, taker, span, NULL, patience, now);
     return span.end > span.first;
@@ -235,6 +239,8 @@ static Step *next_step(GSequenceIter *at[2])
 
 bool dispatch_refuses(Step *step, Node *node)
 {
+    if (blame_forbids(step, node))
+        return true;
     Pairing *pairing = pairing_get(step, node);
     if (!pairing->refused && !pairing_may_run(step, node))
         pairing_set_refused(pairing, true);
@@ -273,6 +279,8 @@ static bool offer(NsPlanner *planner, Node *node, double now)
 {
     if (node->returning > node->slots)
         return false; /* it is making results faster than it can return them */
+    if (culprit_has_node(node))
+        return false;
     GSequenceIter *at[] = { g_sequence_get_begin_iter(planner->ready), first_contested(planner, node) };
     GSequenceIter *claim = g_sequence_get_begin_iter(planner->claims);
     Step *step = next_step(at);

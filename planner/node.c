@@ -1,4 +1,5 @@
 /* Nodes coming and going, and settling what a returning node still holds. */
+#include "planner/blame.h"
 #include "planner/graph/hooks.h"
 #include "planner/policy.h"
 
@@ -24,7 +25,8 @@ static void set_serving(NsPlanner *planner, Node *node, bool serving)
     node->serving = true; /* or its pairings would not count */
     for (GList *each = node->pairings.head; each; each = each->next) {
         Pairing *pairing = each->data;
-        pairing->refused &= !serving; /* what it lacked may be there when it comes back */
+        pairing->refused &=
+            !serving || pairing->pause.place; /* what it lacked may be there when it comes back */
         pairing_count(pairing, sign);
     }
     node->serving = serving;
@@ -43,6 +45,19 @@ static void set_serving(NsPlanner *planner, Node *node, bool serving)
     }
 }
 
+void node_set_holds(NsPlanner *planner, Node *node, unsigned holds)
+{
+    unsigned before = node->holds;
+    node->holds = holds;
+    timeline_hold(planner, node, before);
+    set_serving(planner, node, node->connected && !(holds & ~(unsigned)HOLD_QUARANTINED));
+}
+
+static void set_hold(NsPlanner *planner, Node *node, unsigned hold, bool held)
+{
+    node_set_holds(planner, node, held ? node->holds | hold : node->holds & ~hold);
+}
+
 /* Adopts what the node holds, and has it kill the rest of that. Returns the ids. */
 static GHashTable *adopt(NsPlanner *planner, Node *node, NsBytes held)
 {
@@ -59,6 +74,7 @@ static GHashTable *adopt(NsPlanner *planner, Node *node, NsBytes held)
         if (attempt && !attempt->lapsed) {
             lease_resume(attempt);
             attempt->stranded = 0;
+            attempt->victims = 0;
             attempt->facts.incarnation = node->incarnation;
             attempt_move(attempt, AT_NODE);
         }
@@ -105,7 +121,7 @@ void ns_planner_node_up(NsPlanner *planner, double now, NsNodeId id, const NsArr
     close_missing(node, listed, arrival->ended);
     node->casualties = 0;
     node->stalled = false;
-    set_serving(planner, node, true);
+    set_hold(planner, node, HOLD_LEAVING, false);
 }
 
 void ns_planner_node_renewed(NsPlanner *planner, double now, NsNodeId id, double round_trip)
@@ -130,7 +146,22 @@ void ns_planner_node_bandwidth(NsPlanner *planner, NsNodeId id, double bandwidth
 
 void ns_planner_node_leaving(NsPlanner *planner, NsNodeId id)
 {
-    set_serving(planner, planner_node(planner, id), false);
+    set_hold(planner, planner_node(planner, id), HOLD_LEAVING, true);
+}
+
+void ns_planner_node_drained(NsPlanner *planner, double now, NsNodeId id, bool drained)
+{
+    Node *node = planner_node(planner, id);
+    planner->now = now;
+    if (!drained)
+        blame_pardon(planner, node);
+    set_hold(planner, node, HOLD_DRAINED, drained);
+}
+
+void ns_planner_node_unhealthy(NsPlanner *planner, double now, NsNodeId id, bool unhealthy)
+{
+    planner->now = now;
+    set_hold(planner, planner_node(planner, id), HOLD_UNHEALTHY, unhealthy);
 }
 
 void ns_planner_node_down(NsPlanner *planner, double now, NsNodeId id, bool observed)
@@ -138,13 +169,16 @@ void ns_planner_node_down(NsPlanner *planner, double now, NsNodeId id, bool obse
     Node *node = planner_node(planner, id);
     g_assert(node->connected);
     node->connected = false;
-    timeline_fall(planner, node, now, observed);
+    double fell = timeline_fall(planner, node, now, observed);
     set_serving(planner, node, false);
     uint32_t slots = node->slots;
+    uint32_t victims = observed && !(node->holds & HOLD_LEAVING) ? node->busy : 0;
     for (GList *each = node->attempts.head; each; each = each->next) {
         Attempt *attempt = each->data;
-        if (attempt->whereabouts == RETURNING || (attempt->whereabouts == AT_NODE && slots && slots--))
-            attempt->stranded = node->uptime.latest.time;
+        if (attempt->whereabouts == RETURNING || (attempt->whereabouts == AT_NODE && slots && slots--)) {
+            attempt->stranded = fell;
+            attempt->victims = attempt->whereabouts == AT_NODE ? victims : 0;
+        }
         lease_run_down(attempt, observed ? node->renewed : now, observed);
     }
     graphs_lose_node(planner, node);

@@ -30,7 +30,10 @@ static void add_rest(const Attempt *attempt, double now, double *units, double *
 NsOutlook ns_planner_outlook(const NsPlanner *planner, double now, NsStepId id)
 {
     const Step *step = planner_step(planner, id);
-    NsOutlook outlook = { .released = INFINITY, .nodes = planner->serving, .refusing = step->refusing };
+    NsOutlook outlook = { .released = INFINITY,
+                          .nodes = planner->serving,
+                          .refusing = step->refusing - MIN(step->benched, step->refusing),
+                          .benched = step->benched };
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL); /* Node -> slots */
     double units = step_waiting_cost(step);
     double longest = 0;
@@ -69,5 +72,7 @@ NsNodeOutlook ns_planner_node_outlook(const NsPlanner *planner, double now, NsNo
                         MIN(node->busy, node->slots),
                         node->round_trip > 0 ? node->round_trip : NAN,
                         node->bandwidth > 0 ? node->bandwidth : NAN,
-                        node->architecture };
+                        node->architecture,
+                        timeline_held_as(node->holds),
+                        node->repute.convictions };
 }

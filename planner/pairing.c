@@ -1,6 +1,6 @@
 /* What is known of each step on each node, and the sums over nodes that a step keeps of it. */
 #include "common/architecture.h"
-#include "planner/state.h"
+#include "planner/blame.h"
 
 #include <math.h>
 
@@ -31,6 +31,7 @@ Pairing *pairing_get(Step *step, Node *node)
 
 void pairing_free(Pairing *pairing)
 {
+    blame_forget_pairing(pairing);
     g_queue_unlink(&pairing->node->pairings, &pairing->in_node);
     g_free(pairing);
 }
@@ -162,7 +163,7 @@ bool pairing_may_run(const Step *step, const Node *node)
 {
     const Pairing *pairing = pairing_find(step, node);
     const char *wanted = step->spec->architecture;
-    return node->serving && !(pairing && pairing->refused) &&
+    return node->serving && !(pairing && pairing->refused) && !blame_forbids(step, node) &&
            (!wanted || ns_architecture_runs(node->architecture ? node->architecture : "", wanted));
 }
 
@@ -201,7 +202,7 @@ static gboolean stop_if_refused(void *key, void *value, void *unused)
 {
     Step *step = key;
     if (step->refusing && step->refusing == step->planner->serving && !step->attempts.length &&
-        !g_hash_table_find(step->pairings, has_run_and_is_away, NULL))
+        !step->benched && !g_hash_table_find(step->pairings, has_run_and_is_away, NULL))
         step_stop(step, NS_STATE_REFUSED);
     return TRUE;
 }

@@ -1,4 +1,5 @@
 /* The planner as a whole: its tables, its queue of actions and its turn. */
+#include "planner/blame.h"
 #include "planner/graph/hooks.h"
 #include "planner/heuristics/agenda.h"
 
@@ -26,6 +27,7 @@ NsPlanner *ns_planner_new(NsAttemptId first_attempt)
         .contests = 1,
         .doubtful = g_hash_table_new(NULL, NULL),
         .expiries = g_sequence_new(NULL),
+        .pauses = g_sequence_new(NULL),
         .commands = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
         .next_review = INFINITY,
         .ask_again = INFINITY,
@@ -54,6 +56,7 @@ void ns_planner_free(NsPlanner *planner)
     g_sequence_free(planner->contested);
     g_hash_table_unref(planner->doubtful);
     g_sequence_free(planner->expiries);
+    g_sequence_free(planner->pauses);
     g_hash_table_unref(planner->holders);
     g_hash_table_unref(planner->commands);
     ns_forecaster_free(planner->forecaster);
@@ -131,6 +134,7 @@ void ns_planner_plan(NsPlanner *planner, double now)
     if (waited)
         planner->expecting_until = 0;
     lease_expire_all(planner, now);
+    blame_expire(planner, now);
     graphs_settle(planner, waited);
     dispatch_wake_if_due(planner, now);
     agenda_think(planner, now);
@@ -147,6 +151,7 @@ double ns_planner_deadline(const NsPlanner *planner)
 {
     if (planner->thinking.length || planner->restless.length)
         return planner->now;
-    return fmin(fmin(lease_next_expiry(planner), fmin(planner->next_review, planner->ask_again)),
+    return fmin(fmin(fmin(lease_next_expiry(planner), blame_next_expiry(planner)),
+                     fmin(planner->next_review, planner->ask_again)),
                 planner->expecting_until > 0 ? planner->expecting_until : INFINITY);
 }

@@ -168,6 +168,11 @@ void ns_planner_node_caches(NsPlanner *planner, NsNodeId node_id, uint64_t key, 
 /* The node is stopping on purpose: it gets no more work, and its going is no failure. */
 void ns_planner_node_leaving(NsPlanner *planner, NsNodeId node_id);
 
+/* Either keeps new work from the node, connected or not, and is no failure. Resuming ends a quarantine too.
+ */
+void ns_planner_node_drained(NsPlanner *planner, double now, NsNodeId node_id, bool drained);
+void ns_planner_node_unhealthy(NsPlanner *planner, double now, NsNodeId node_id, bool unhealthy);
+
 /* The node's attempts may still be running. Those in place stay its own until their leases end; sandboxed
  * ones go to others at once. `observed` is false if the head itself was away. */
 void ns_planner_node_down(NsPlanner *planner, double now, NsNodeId node_id, bool observed);
@@ -242,6 +247,7 @@ typedef struct {
     uint32_t stranded;        /* attempts that wait for their lease to end */
     double released;          /* when the first of those leases ends */
     uint32_t nodes, refusing; /* nodes that take work, and those of them that cannot run the step */
+    uint32_t benched;         /* other nodes, which sit out because its subtasks keep failing there */
     double remaining;         /* seconds, or NaN */
 } NsOutlook;
 
@@ -251,6 +257,8 @@ typedef struct {
     uint32_t running;
     double round_trip, bandwidth; /* NaN until measured */
     const char *architecture;     /* a static string, or NULL */
+    NsCause held;                 /* why it is kept from work, or NS_CAUSE_NONE */
+    uint32_t broken; /* subtasks since its last success that have failed there and then succeeded elsewhere */
 } NsNodeOutlook;
 
 /* A subtask takes startup + cost * per_cost seconds, where a unit costs 1 unless the step has `costs`. */

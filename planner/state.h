@@ -34,12 +34,45 @@ typedef struct {
     double time, horizon, hazard;
 } Forecast;
 
+typedef struct Node Node;
+typedef struct Step Step;
+
+/* Why a node that is connected gets no work. */
+enum {
+    HOLD_LEAVING = 1,
+    HOLD_DRAINED = 2,
+    HOLD_UNHEALTHY = 4,
+    HOLD_RESTING = 8,      /* between the probes of its quarantine */
+    HOLD_QUARANTINED = 16, /* which alone does not keep it from work */
+};
+
+/* A time for which a node is kept from one step, or from all. */
 typedef struct {
+    Node *node;
+    Step *step; /* or NULL */
+    double until;
+    uint32_t count;       /* since its last success */
+    GSequenceIter *place; /* NULL unless it lasts */
+} Pause;
+
+/* What a node has broken since its last success. */
+typedef struct {
+    uint32_t streak;      /* failures */
+    uint32_t convictions; /* those of them that have then succeeded elsewhere */
+    uint64_t command;     /* of the latest of those */
+    bool varied;          /* they were not all of one command */
+    NsAttemptId settled;  /* older failures no longer count */
+    Pause pause;
+} Repute;
+
+struct Node {
     NsNodeId id;
     uint32_t slots;
     uint64_t incarnation;
     bool connected;
-    bool serving;       /* connected and not leaving */
+    unsigned holds;
+    Repute repute;
+    bool serving;       /* connected, and not kept from work */
     bool stalled;       /* it has handed queued work back, and has finished nothing since */
     bool overdue;       /* it is taken as lost only because it did not return after the head did */
     uint32_t busy;      /* attempts in its slots or queued for them */
@@ -59,13 +92,13 @@ typedef struct {
     GQueue pairings;      /* Pairing */
     GSequenceIter *open;  /* its place among the nodes to offer work to, or NULL */
     uint64_t refuses_all; /* that was so of `contested` at this count of `contests`; or 0 */
-} Node;
+};
 
 typedef struct Policy Policy;
 typedef struct Agenda Agenda;
 typedef struct Vertex Vertex;
 
-typedef struct {
+struct Step {
     NsStepId id;
     const NsStepSpec *spec;
     const Policy *policy; /* NULL for auto */
@@ -89,6 +122,8 @@ typedef struct {
     uint64_t known_slots;
     double known_speed; /* of those slots, by their nodes' levels */
     uint32_t refusing;  /* serving nodes that cannot run it */
+    uint32_t benched;   /* nodes that sit out for a while, which count as refusing */
+    GHashTable *losses; /* see culprit.c; or NULL */
     uint64_t refusing_slots;
     double refusing_speed;
     NsRanking *ranking; /* of `fresh`, if units have costs */
@@ -113,7 +148,7 @@ typedef struct {
     double shortest;      /* and the shortest, in seconds */
     bool has_unit_paths;  /* each unit has inputs or outputs of its own */
     GSequenceIter *ready; /* its place among the steps with work to hand out, or NULL */
-} Step;
+};
 
 /* What is known of one step on one node. */
 typedef struct {
@@ -124,6 +159,8 @@ typedef struct {
     Belief node_level; /* as it was before those */
     NsShare share;
     bool refused;
+    uint32_t streak; /* failures since its last success */
+    Pause pause;
     bool took_on; /* it was lost with an attempt that it had not refused */
     GList in_node;
 } Pairing;
@@ -141,10 +178,11 @@ typedef struct Attempt {
     Whereabouts whereabouts;
     bool doomed; /* its node is to kill it */
     bool lapsed;
-    double stranded; /* as in an action */
-    double started;  /* as far as could be foreseen */
-    double length;   /* that a plan expects, or 0 */
-    double foreseen; /* seconds until it ends, when the last plan was begun */
+    double stranded;  /* as in an action */
+    uint32_t victims; /* if that was a failure: the attempts that the node had, this one too */
+    double started;   /* as far as could be foreseen */
+    double length;    /* that a plan expects, or 0 */
+    double foreseen;  /* seconds until it ends, when the last plan was begun */
     NsTraffic traffic;
     struct Attempt *twin; /* the next in the ring of open attempts on its units; itself if alone */
     uint32_t copies;      /* made of it so far */
@@ -165,6 +203,7 @@ struct NsPlanner {
     uint64_t contests;    /* counts the changes that may give a node something in `contested` */
     GHashTable *doubtful; /* Step: may have no node left that can run it */
     GSequence *expiries;  /* Attempt, earliest first */
+    GSequence *pauses;    /* Pause, earliest first */
     GHashTable *holders;  /* key of a heavy blob -> set of the Nodes that have it */
     GQueue recallable;    /* Attempt: may not have started, and another node might start it sooner */
     double bandwidth;     /* the sum over the nodes that have measured theirs */
@@ -244,6 +283,9 @@ Answer dispatch_offer_step(Step *step, Node *node, double now);
 /* For how long a subtask of this length may queue at a full node, whose slots will get `share` more each. */
 double dispatch_patience(const NsPlanner *planner, const Node *node, double duration, double share);
 
+/* node.c */
+void node_set_holds(NsPlanner *planner, Node *node, unsigned holds);
+
 /* locality.c: where the heavy inputs are. */
 void locality_init(NsPlanner *planner);
 void locality_reset_node(NsPlanner *planner, Node *node, NsBytes cached);
@@ -314,7 +356,9 @@ bool recall_for_idle_nodes(NsPlanner *planner); /* whether it recalled any */
 bool recall_is_queued(const Attempt *attempt);
 
 /* timeline.c */
-void timeline_fall(NsPlanner *planner, Node *node, double now, bool observed);
+double timeline_fall(NsPlanner *planner, Node *node, double now, bool observed); /* returns its date */
+NsCause timeline_held_as(unsigned holds);                                        /* or NS_CAUSE_NONE */
+void timeline_hold(NsPlanner *planner, Node *node, unsigned before); /* after its holds have changed */
 void timeline_blame_agent(NsPlanner *planner, Node *node);
 void timeline_rise(NsPlanner *planner, Node *node, double now, const NsArrival *arrival, bool same_run);
 double timeline_hazard(const NsPlanner *planner, const Node *node, double now, double horizon);

@@ -68,6 +68,7 @@ void step_free(Step *step)
     policy_forget(step);
     g_clear_pointer(&step->agenda, agenda_free);
     g_hash_table_unref(step->pairings);
+    g_clear_pointer(&step->losses, g_hash_table_unref);
     g_clear_pointer(&step->ranking, ns_ranking_free);
     ns_spans_clear(&step->fresh);
     ns_spans_clear(&step->tried);
@@ -184,6 +185,7 @@ void ns_planner_retry_step(NsPlanner *planner, NsStepId id, bool failed_too)
     if (failed_too)
         renew_tries(step, &step->failed);
     g_hash_table_foreach(step->pairings, forget_refusal, NULL);
+    g_clear_pointer(&step->losses, g_hash_table_unref);
     step->exhausted = 0;
     set_state(step, NS_STATE_ACTIVE);
     dispatch_wake_parked(planner);

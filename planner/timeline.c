@@ -65,7 +65,25 @@ void ns_planner_node_overdue(NsPlanner *planner, NsNodeId id)
     amend(planner, node, NS_CAUSE_LOST);
 }
 
-void timeline_fall(NsPlanner *planner, Node *node, double now, bool observed)
+NsCause timeline_held_as(unsigned holds)
+{
+    if (holds & HOLD_DRAINED)
+        return NS_CAUSE_DRAINED;
+    return holds & HOLD_UNHEALTHY     ? NS_CAUSE_UNHEALTHY
+           : holds & HOLD_QUARANTINED ? NS_CAUSE_QUARANTINED
+                                      : NS_CAUSE_NONE;
+}
+
+/* While a node is held, that is its spell, whether it is connected or not. */
+void timeline_hold(NsPlanner *planner, Node *node, unsigned before)
+{
+    NsCause cause = timeline_held_as(node->holds);
+    if (cause == timeline_held_as(before) || cause == node->uptime.latest.cause)
+        return;
+    record(planner, node, (NsEvent){ planner->now, cause || node->connected ? cause : NS_CAUSE_STOPPED });
+}
+
+double timeline_fall(NsPlanner *planner, Node *node, double now, bool observed)
 {
     NsCause unannounced = observed ? NS_CAUSE_LOST : NS_CAUSE_UNOBSERVED;
     bool silent = now - node->renewed > SILENT * NS_BEAT_PERIOD;
@@ -73,11 +91,14 @@ void timeline_fall(NsPlanner *planner, Node *node, double now, bool observed)
     if (!observed && planner->watched_until > 0)
         time = fmin(time, planner->watched_until); /* beats that lay unread prove nothing later */
     node->overdue = false;
-    record(planner, node, (NsEvent){ time, node->serving ? unannounced : NS_CAUSE_STOPPED });
+    time = fmax(time, node->uptime.latest.time);
+    if (!timeline_held_as(node->holds))
+        record(planner, node, (NsEvent){ time, node->holds & HOLD_LEAVING ? NS_CAUSE_STOPPED : unannounced });
     if (planner->serving == 1 && node->serving && now - planner->last_fall < TOGETHER)
         planner->deserted = now;
     if (node->serving)
         planner->last_fall = now;
+    return time;
 }
 
 void timeline_blame_agent(NsPlanner *planner, Node *node)
@@ -99,10 +120,19 @@ static NsCause name_unreached(const NsPlanner *planner, const Node *node)
     return seen.cause == NS_CAUSE_LOST && node->casualties && !with_all ? NS_CAUSE_LOST : NS_CAUSE_LINK;
 }
 
+static bool is_hold(NsCause cause)
+{
+    return cause == NS_CAUSE_DRAINED || cause == NS_CAUSE_UNHEALTHY || cause == NS_CAUSE_QUARANTINED;
+}
+
 void timeline_rise(NsPlanner *planner, Node *node, double now, const NsArrival *arrival, bool same_run)
 {
+    if (timeline_held_as(node->holds))
+        return;
     NsAccountOfNode account = arrival->account;
     account.whole |= same_run;
+    if (is_hold(node->uptime.latest.cause) && !arrival->first)
+        account = (NsAccountOfNode){ 0 }; /* what it did meanwhile is no part of its record */
     g_autoptr(GArray) merged =
         ns_merge_account(node->uptime.latest, now, &account, name_unreached(planner, node));
     amend(planner, node, g_array_index(merged, NsEvent, 0).cause);

@@ -11,6 +11,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/timelines.c tests/unit/timelines.h \
 	tests/unit/test_architecture.c \
 	tests/unit/test_backtest.c \
+	tests/unit/test_blame.c \
 	tests/unit/test_bundle.c \
 	tests/unit/test_centre.c \
 	tests/unit/test_chaos.c \

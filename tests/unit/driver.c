@@ -1,5 +1,6 @@
 #include "tests/unit/driver.h"
 
+#include "planner/graph/graph.h"
 #include "tests/unit/test.h"
 
 #include <inttypes.h>
@@ -64,7 +65,8 @@ DriverStep *driver_step(const Driver *driver, NsStepId id)
 static void store_assignment(Driver *driver, const NsAttempt *attempt)
 {
     EXPECT(attempt->id > driver->last_attempt, "attempt %" PRIu64 " is not new", attempt->id);
-    EXPECT(g_array_index(driver->nodes, NsUptime, attempt->node - 1).latest.cause == NS_CAUSE_NONE,
+    NsCause state = g_array_index(driver->nodes, NsUptime, attempt->node - 1).latest.cause;
+    EXPECT(state == NS_CAUSE_NONE || state == NS_CAUSE_QUARANTINED,
            "attempt %" PRIu64 " goes to a node that is down", attempt->id);
     driver->last_attempt = attempt->id;
     g_array_append_vals(driver_step(driver, attempt->step)->attempts, attempt, 1);
@@ -208,8 +210,10 @@ static void audit(const Driver *driver, const DriverStep *step)
 void driver_plan(Driver *driver)
 {
     driver_apply(driver);
-    ns_planner_plan(driver->planner, driver->now);
-    driver_apply(driver);
+    do {
+        ns_planner_plan(driver->planner, driver->now);
+        driver_apply(driver);
+    } while (ns_planner_is_thinking(driver->planner));
     EXPECT(ns_planner_deadline(driver->planner) > driver->now, "the planner's deadline has passed already");
     for (NsStepId id = 1; id <= driver->steps->len; id++)
         if (!driver_step(driver, id)->shelved)
