@@ -66,6 +66,7 @@ EXTRA_DIST = \
 AM_DISTCHECK_CONFIGURE_FLAGS = --enable-werror
 
 include tests/data/Makefile.inc
+include tests/fuzz/Makefile.inc
 include tests/system/Makefile.inc
 include tests/unit/Makefile.inc
 

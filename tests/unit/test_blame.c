@@ -208,7 +208,7 @@ TEST(a_unit_that_keeps_killing_nodes_is_held_and_its_neighbours_are_not)
         bool is_range = test_below(2);
         DriverStep *step = play(&scene, is_range ? range(200) : array(30));
         EXPECT(tally(step).failed == 1 && driver_has_failed(step, scene.bad), "round %d", round);
-        EXPECT(scene.losses > 5 && (is_range || scene.losses < 100), "round %d: %u losses",
-               round, scene.losses);
+        EXPECT(scene.losses > 5 && (is_range || scene.losses < 100), "round %d: %u losses", round,
+               scene.losses);
     }
 }
