@@ -35,6 +35,7 @@ libplanner_a_SOURCES = \
 	planner/centre/placement.c planner/centre/placement.h \
 	planner/centre/plan.c \
 	planner/centre/routes.c planner/centre/routes.h \
+	planner/centre/search.c planner/centre/search.h \
 	planner/graph/add.c \
 	planner/graph/files.c \
 	planner/graph/graph.c planner/graph/graph.h \

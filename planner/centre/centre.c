@@ -147,7 +147,7 @@ static void resize(Search *search, uint32_t servers)
 /* Makes clients of the worst nodes at or above the bound: one for each server, as its others lie close by. */
 static void add_outliers(Search *search, NsCover *cover, double bound)
 {
-    g_autoptr(GArray) outliers = g_array_new(false, false, sizeof(Outlier));
+    g_autoptr(GArray) outliers = g_array_new(FALSE, FALSE, sizeof(Outlier));
     for (uint32_t v = 0; v < search->count; v++)
         if (vertex_at(search, v)->works && search->costs[v] >= bound && !ns_cover_has_client(cover, v)) {
             Outlier outlier = { -search->costs[v], v };
@@ -252,7 +252,7 @@ static NsPlacement *search_centre(Search *search, const NsPlaceQuery *query)
         search->nearest[v] = NS_NO_VERTEX;
         search->costs[v] = INFINITY;
     }
-    g_autoptr(GArray) gains = g_array_new(false, false, sizeof(NsGain));
+    g_autoptr(GArray) gains = g_array_new(FALSE, FALSE, sizeof(NsGain));
     uint32_t servers = MIN(query->servers, candidates);
     if (query->servers == 0) {
         uint32_t most = query->most_servers ? query->most_servers : CLAMP(nodes / 2, 1, MOST_CHOSEN);
@@ -274,8 +274,8 @@ NsPlacement *ns_flow_centre(const NsNetwork *network, const NsPlaceQuery *query)
     uint32_t count = network->vertices->len;
     g_autoptr(NsRouter) router = ns_router_new(network);
     g_autoptr(GRand) random = g_rand_new_with_seed(query->seed);
-    g_autoptr(GArray) servers = g_array_new(false, false, sizeof(uint32_t));
-    g_autoptr(GArray) measured = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GArray) servers = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autoptr(GArray) measured = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_autofree double *bytes = ns_own_bytes(network, query->demand);
     g_autofree double **rows = g_new0(double *, count);
     g_autofree uint32_t *nearest = g_new(uint32_t, count);

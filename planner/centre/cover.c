@@ -262,7 +262,7 @@ static NsCoverAnswer branch(NsCover *cover, GArray *picked, int64_t limit)
     if (*cover->steps >= limit)
         return NS_COVER_UNKNOWN;
     const Pairs *choices = fewest_choices(cover);
-    g_autoptr(GArray) tried = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GArray) tried = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     NsCoverAnswer answer = NS_COVER_IMPOSSIBLE;
     for (uint32_t i = 0; i < choices->count && answer == NS_COVER_IMPOSSIBLE; i++) {
         uint32_t server = choices->pairs[i].vertex;
@@ -286,7 +286,7 @@ static NsCoverAnswer branch(NsCover *cover, GArray *picked, int64_t limit)
 NsCoverAnswer ns_cover_enumerate(NsCover *cover, int64_t limit)
 {
     GArray *chosen = cover->chosen;
-    g_autoptr(GArray) picked = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GArray) picked = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (guint i = 0; i < chosen->len; i++)
         set_chosen(cover, ns_index_at(chosen, i), false);
     NsCoverAnswer answer = branch(cover, picked, limit);

@@ -8,8 +8,8 @@ static void clear_vertex(void *vertex)
 NsNetwork *ns_network_new(void)
 {
     NsNetwork *network = g_new(NsNetwork, 1);
-    network->vertices = g_array_new(false, false, sizeof(NsVertex));
-    network->links = g_array_new(false, false, sizeof(NsNetworkLink));
+    network->vertices = g_array_new(FALSE, FALSE, sizeof(NsVertex));
+    network->links = g_array_new(FALSE, FALSE, sizeof(NsNetworkLink));
     network->head = NS_NO_VERTEX;
     g_array_set_clear_func(network->vertices, clear_vertex);
     return network;

@@ -6,8 +6,8 @@ NsPlacement *ns_placement_new(const NsNetwork *network)
 {
     uint32_t count = network->vertices->len;
     NsPlacement *placement = g_new0(NsPlacement, 1);
-    placement->servers = g_array_new(false, false, sizeof(uint32_t));
-    placement->gains = g_array_new(false, false, sizeof(NsGain));
+    placement->servers = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    placement->gains = g_array_new(FALSE, FALSE, sizeof(NsGain));
     placement->seconds = g_new0(double, count);
     placement->source = g_new(uint32_t, count);
     for (uint32_t v = 0; v < count; v++)

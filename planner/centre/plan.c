@@ -1,52 +1,21 @@
 /* The search for a plan: add the server that relieves the network most, again and again; go back to the
  * fewest that are nearly as good as the best; then move nodes and servers while that helps. */
-#include "planner/centre/flows.h"
-
-#include "common/sort.h"
+#include "planner/centre/search.h"
 
 #include <math.h>
 
 /* Effort, in steps of a few nanoseconds. */
-#define GROWTH_STEPS 900e6
+#define GROWTH_STEPS 700e6
 #define POLISH_STEPS 150e6
 #define STEPS_A_NODE 2e6 /* small networks need less */
 
-#define STRONG_RELIEF 64   /* those who gain this much choose first */
-#define HINT_DECAY 0.7     /* for each hop between a busy vertex and a node that could serve in its stead */
-#define PRESENT_BONUS 0.03 /* a server of the present placement wins against one that is this much better */
 #define SHAKES 60
 
-typedef struct {
-    double rank; /* the least comes first */
-    uint32_t node;
-} Candidate;
-
-typedef struct {
-    NsFlows *flows;
-    const NsPlaceQuery *query;
-    GRand *random;
-    GArray *gains;
-    GArray *candidates;
-    GArray *waiting; /* uint32_t: nodes with a weak wish to move */
-    GArray *path;    /* uint32_t arcs */
-    double *hints;
-    bool *served;  /* in the present placement */
-    uint32_t idle; /* servers that were added since one helped; the more, the more chance decides */
-    int64_t limit; /* of flows->steps, for this stage */
-} Search;
-
-static bool has_steps(const Search *search)
-{
-    return search->flows->steps < search->limit;
-}
-
-static void allow_steps(Search *search, double most)
+static void allow_steps(NsSearch *search, double most)
 {
     double share = fmin(1, STEPS_A_NODE * search->flows->nodes->len / GROWTH_STEPS);
     search->limit = search->flows->steps + (int64_t)(most * share);
 }
-
-typedef bool Order(NsScore left, NsScore right);
 
 static bool strains_less(NsScore left, NsScore right)
 {
@@ -65,7 +34,7 @@ static bool is_quicker_for_most(NsScore left, NsScore right)
     return is_slower(right, left) || (!is_slower(left, right) && left.typical < right.typical);
 }
 
-static void note_gain(Search *search, NsScore score)
+static void note_gain(NsSearch *search, NsScore score)
 {
     ns_gains_note(search->gains, (NsGain){ search->flows->servers->len, score.time, score.typical });
 }
@@ -73,11 +42,6 @@ static void note_gain(Search *search, NsScore score)
 static bool is_better(NsScore left, NsScore right)
 {
     return is_slower(right, left) || (!is_slower(left, right) && strains_less(left, right));
-}
-
-static bool is_candidate(const NsFlows *flows, uint32_t node)
-{
-    return !flows->serves[node] && ns_vertex_may_serve(ns_network_vertex(flows->network, node));
 }
 
 static NsScore rescale(NsFlows *flows)
@@ -88,7 +52,7 @@ static NsScore rescale(NsFlows *flows)
     return score;
 }
 
-static void shuffle(Search *search, GArray *indices)
+static void shuffle(NsSearch *search, GArray *indices)
 {
     uint32_t *items = (uint32_t *)indices->data;
     for (guint i = indices->len; i > 1; i--) {
@@ -98,36 +62,8 @@ static void shuffle(Search *search, GArray *indices)
     }
 }
 
-/* Appoints a server, and gives it the nodes that gain by it. */
-static void open_server(Search *search, uint32_t server)
-{
-    NsFlows *flows = search->flows;
-    ns_flows_switch_role(flows, server);
-    g_array_set_size(search->waiting, 0);
-    for (guint i = 0; i < flows->nodes->len; i++) {
-        uint32_t node = ns_index_at(flows->nodes, i);
-        double relief = node == server ? 0 : ns_flows_relief(flows, node, server);
-        if (relief > STRONG_RELIEF)
-            ns_flows_move(flows, node, server);
-        else if (relief > 0)
-            g_array_append_val(search->waiting, node);
-    }
-    for (guint i = 0; i < search->waiting->len; i++)
-        if (ns_flows_relief(flows, ns_index_at(search->waiting, i), server) > 0)
-            ns_flows_move(flows, ns_index_at(search->waiting, i), server);
-    ns_flows_settle(flows, server, NS_NO_VERTEX);
-}
-
-static void close_server(NsFlows *flows, uint32_t server)
-{
-    for (guint i = 0; i < flows->nodes->len && flows->members[server] > 0; i++, flows->steps++)
-        if (flows->source[ns_index_at(flows->nodes, i)] == server)
-            ns_flows_settle(flows, ns_index_at(flows->nodes, i), server);
-    ns_flows_switch_role(flows, server);
-}
-
 /* Lets nodes choose their sources anew, for as long as that helps and `limit` allows. */
-static NsScore settle_all(Search *search, int64_t limit)
+static NsScore settle_all(NsSearch *search, int64_t limit)
 {
     NsFlows *flows = search->flows;
     NsScore score = ns_flows_score(flows);
@@ -148,97 +84,6 @@ static NsScore settle_all(Search *search, int64_t limit)
     return score;
 }
 
-/* Credits each vertex on the node's route with the strain that a server there would spare the arcs before it.
- */
-static void leave_hints(Search *search, uint32_t node)
-{
-    NsFlows *flows = search->flows;
-    const uint32_t *tree = ns_flows_tree(flows, flows->source[node]);
-    uint32_t *path = (uint32_t *)search->path->data, length = 0;
-    for (uint32_t v = node; v != flows->source[node]; v = flows->arcs[tree[v]].start)
-        path[length++] = v;
-    double spared = 0, weight = 1 / ns_strain(flows->feeds[node].availability);
-    for (flows->steps += 3 * length; length-- > 0;) {
-        const NsArcLoad *arc = &flows->arcs[tree[path[length]]];
-        if (arc->flows > 1)
-            spared += ns_strain(arc->seconds / flows->scale) / arc->flows;
-        search->hints[path[length]] += spared * weight;
-    }
-}
-
-static double promise_of(Search *search, uint32_t node)
-{
-    NsFlows *flows = search->flows;
-    const uint32_t *tree = ns_flows_tree(flows, flows->source[node]);
-    double best = 0, weight = ns_strain(ns_network_vertex(flows->network, node)->availability);
-    for (uint32_t v = node; v != flows->source[node]; v = flows->arcs[tree[v]].start, flows->steps++) {
-        best = MAX(best, search->hints[v] * weight);
-        weight *= HINT_DECAY;
-    }
-    /* It must be able to send to a group, which a node at the end of a thin link cannot. */
-    return best * (search->served[node] ? 4 : 1) / (1 + 8 * flows->arcs[tree[node]].flow / flows->scale);
-}
-
-/* Lists the nodes that could serve, the promising ones first, with some chance in the order. */
-static void rank_candidates(Search *search)
-{
-    NsFlows *flows = search->flows;
-    memset(search->hints, 0, flows->count * sizeof *search->hints);
-    for (guint i = 0; i < flows->nodes->len; i++)
-        leave_hints(search, ns_index_at(flows->nodes, i));
-    g_array_set_size(search->candidates, 0);
-    for (guint i = 0; i < flows->nodes->len; i++) {
-        Candidate candidate = { .node = ns_index_at(flows->nodes, i) };
-        if (!is_candidate(flows, candidate.node))
-            continue;
-        candidate.rank =
-            -promise_of(search, candidate.node) * pow(g_rand_double(search->random), 0.05 + search->idle);
-        g_array_append_val(search->candidates, candidate);
-    }
-    ns_sort_by_number(search->candidates);
-    flows->steps += 30 * flows->nodes->len;
-}
-
-static NsScore try_server(Search *search, uint32_t node)
-{
-    open_server(search, node);
-    NsScore score = ns_flows_score(search->flows);
-    if (search->served[node]) {
-        score.strain *= 1 - PRESENT_BONUS;
-        score.typical *= 1 - PRESENT_BONUS;
-    }
-    return score;
-}
-
-/* Tries candidates until `limit`, and appoints the best. If none has helped by then, it looks further down
- * the list in growing strides, as neighbours in it tend to be alike. False if there is no candidate. */
-static bool add_server(Search *search, int64_t limit, Order *precedes)
-{
-    NsFlows *flows = search->flows;
-    NsScore start = ns_flows_score(flows), least = start;
-    rank_candidates(search);
-    guint before = flows->moves->len;
-    uint32_t best = NS_NO_VERTEX;
-    for (guint i = 0; i < search->candidates->len; i += flows->steps < limit ? 1 : i + 1) {
-        uint32_t node = g_array_index(search->candidates, Candidate, i).node;
-        NsScore score = try_server(search, node);
-        if (i == 0 || precedes(score, least)) {
-            least = score;
-            best = node;
-        }
-        bool done = flows->steps >= limit && (precedes(least, start) || !has_steps(search));
-        if (done && best == node)
-            return true;
-        ns_flows_undo(flows, before);
-        ns_flows_score(flows);
-        if (done)
-            break;
-    }
-    if (best != NS_NO_VERTEX)
-        open_server(search, best);
-    return best != NS_NO_VERTEX;
-}
-
 /* No plan is quicker than one flow into the node whose widest link is the narrowest. */
 static double time_floor(const NsFlows *flows)
 {
@@ -254,22 +99,23 @@ static double time_floor(const NsFlows *flows)
 }
 
 /* Adds up to `most` servers, and goes back to the fewest whose time is within `margin` of the best. */
-static void grow(Search *search, uint32_t most, double margin)
+static void grow(NsSearch *search, uint32_t most, double margin)
 {
     NsFlows *flows = search->flows;
-    g_autoptr(GArray) marks = g_array_new(false, false, sizeof(guint));
+    g_autoptr(GArray) marks = g_array_new(FALSE, FALSE, sizeof(guint));
     NsScore score = rescale(flows);
     double best = score.time, floor = time_floor(flows), least_strain = score.strain;
     allow_steps(search, GROWTH_STEPS);
     for (uint32_t servers = 0;; servers++) {
         note_gain(search, score);
         g_array_append_val(marks, flows->moves->len);
-        if (servers == most || !has_steps(search) || search->idle > 3 + servers / 8 || best < floor * 1.001)
+        if (servers == most || !ns_search_has_steps(search) || search->idle > 3 + servers / 8 ||
+            best < floor * 1.001)
             break;
         /* The first servers matter most, and get the largest shares of the effort. */
         uint32_t expected = MIN(most - servers, 40 + 3 * servers + flows->nodes->len / 8);
         int64_t share = (search->limit - flows->steps) / expected / 2;
-        if (!add_server(search, flows->steps + share, strains_less))
+        if (!ns_search_add(search, flows->steps + share, strains_less))
             break;
         settle_all(search, flows->steps + share);
         score = rescale(flows);
@@ -299,28 +145,28 @@ static bool keep_if_better(NsFlows *flows, guint before, NsScore *score)
 
 /* Brings the servers to this number. Those that would not help, or for which the steps run out, get no group.
  */
-static void fill_up(Search *search, uint32_t servers)
+static void fill_up(NsSearch *search, uint32_t servers)
 {
     NsFlows *flows = search->flows;
     allow_steps(search, POLISH_STEPS);
     NsScore score = rescale(flows);
-    for (uint32_t left = servers - flows->servers->len; left > 0 && has_steps(search); left--) {
+    for (uint32_t left = servers - flows->servers->len; left > 0 && ns_search_has_steps(search); left--) {
         guint before = flows->moves->len;
-        add_server(search, flows->steps + (search->limit - flows->steps) / left, is_better);
+        ns_search_add(search, flows->steps + (search->limit - flows->steps) / left, is_better);
         search->idle = keep_if_better(flows, before, &score) ? 0 : search->idle + 1;
         note_gain(search, score);
     }
     search->idle = 0;
     for (guint i = 0; i < flows->nodes->len && flows->servers->len < servers; i++)
-        if (is_candidate(flows, ns_index_at(flows->nodes, i)))
+        if (ns_flows_is_candidate(flows, ns_index_at(flows->nodes, i)))
             ns_flows_switch_role(flows, ns_index_at(flows->nodes, i));
 }
 
-static bool try_other_sources(Search *search, uint32_t node, NsScore *score)
+static bool try_other_sources(NsSearch *search, uint32_t node, NsScore *score)
 {
     NsFlows *flows = search->flows;
     uint32_t count = flows->servers->len + 1, first = ns_draw_below(search->random, count);
-    for (uint32_t i = 0; i < count && has_steps(search); i++) {
+    for (uint32_t i = 0; i < count && ns_search_has_steps(search); i++) {
         uint32_t place = (first + i) % count;
         uint32_t source = place == 0 ? flows->network->head : ns_index_at(flows->servers, place - 1);
         if (source == flows->source[node] || ns_flows_passes(flows, source, node))
@@ -335,7 +181,7 @@ static bool try_other_sources(Search *search, uint32_t node, NsScore *score)
 
 /* Looks for another source for the last node or a server above it: first for the one that crosses their
  * busiest arc. */
-static bool hasten_last(Search *search, NsScore *score)
+static bool hasten_last(NsSearch *search, NsScore *score)
 {
     NsFlows *flows = search->flows;
     uint32_t head = flows->network->head, crossing = score->last;
@@ -350,7 +196,7 @@ static bool hasten_last(Search *search, NsScore *score)
     return false;
 }
 
-static GArray *shuffled_servers(Search *search)
+static GArray *shuffled_servers(NsSearch *search)
 {
     GArray *servers = g_array_copy(search->flows->servers);
     shuffle(search, servers);
@@ -358,59 +204,59 @@ static GArray *shuffled_servers(Search *search)
 }
 
 /* Tries to replace each server by a better one. */
-static bool swap_servers(Search *search, NsScore *score)
+static bool swap_servers(NsSearch *search, NsScore *score)
 {
     NsFlows *flows = search->flows;
     g_autoptr(GArray) servers = shuffled_servers(search);
     int64_t share = (search->limit - flows->steps) / (4 * MIN(servers->len, 25) + 1);
     bool improved = false;
-    for (guint i = 0; i < servers->len && has_steps(search); i++) {
+    for (guint i = 0; i < servers->len && ns_search_has_steps(search); i++) {
         uint32_t server = ns_index_at(servers, i);
         if (search->served[server])
             continue;
         guint before = flows->moves->len;
-        close_server(flows, server);
-        add_server(search, flows->steps + share, is_better);
+        ns_flows_close(flows, server);
+        ns_search_add(search, flows->steps + share, is_better);
         settle_all(search, flows->steps + share);
         improved |= keep_if_better(flows, before, score);
     }
     return improved;
 }
 
-static NsScore descend(Search *search)
+static NsScore descend(NsSearch *search)
 {
     rescale(search->flows);
     NsScore score = settle_all(search, (search->flows->steps * 3 + search->limit) / 4);
     do {
         while (hasten_last(search, &score))
             ;
-    } while (has_steps(search) && swap_servers(search, &score));
+    } while (ns_search_has_steps(search) && swap_servers(search, &score));
     return score;
 }
 
 /* Leaves a local optimum, by putting random nodes in the place of two servers. */
-static void shake(Search *search)
+static void shake(NsSearch *search)
 {
     NsFlows *flows = search->flows;
     g_autoptr(GArray) servers = shuffled_servers(search);
     for (guint i = 0; i < MIN(servers->len, 2); i++) {
         uint32_t node = ns_index_at(flows->nodes, ns_draw_below(search->random, flows->nodes->len));
-        if (!is_candidate(flows, node) || search->served[ns_index_at(servers, i)])
+        if (!ns_flows_is_candidate(flows, node) || search->served[ns_index_at(servers, i)])
             continue;
-        close_server(flows, ns_index_at(servers, i));
+        ns_flows_close(flows, ns_index_at(servers, i));
         ns_flows_score(flows);
-        open_server(search, node);
+        ns_search_open(search, node);
     }
 }
 
-static void polish(Search *search)
+static void polish(NsSearch *search)
 {
     NsFlows *flows = search->flows;
     if (flows->servers->len == 0)
         return;
     allow_steps(search, POLISH_STEPS);
     NsScore score = descend(search);
-    for (int i = 0; i < SHAKES && has_steps(search); i++) {
+    for (int i = 0; i < SHAKES && ns_search_has_steps(search); i++) {
         guint before = flows->moves->len;
         shake(search);
         descend(search);
@@ -421,7 +267,7 @@ static void polish(Search *search)
 
 /* Dismisses the servers that the plan can do without, and still be within the margin of the best time seen.
  */
-static void prune(Search *search)
+static void prune(NsSearch *search)
 {
     NsFlows *flows = search->flows;
     double best = INFINITY;
@@ -432,9 +278,9 @@ static void prune(Search *search)
     for (guint i = 0; i < servers->len; i++) {
         uint32_t server = ns_index_at(servers, i);
         guint before = flows->moves->len;
-        if (flows->members[server] > 0 && !has_steps(search))
+        if (flows->members[server] > 0 && !ns_search_has_steps(search))
             continue;
-        close_server(flows, server);
+        ns_flows_close(flows, server);
         NsScore score = ns_flows_score(flows);
         note_gain(search, score);
         if (score.time * (1 - NS_SERVER_MARGIN) > best)
@@ -444,14 +290,14 @@ static void prune(Search *search)
 
 /* One node behind a thin link may fix the plan's time, while the others could still have their data much
  * sooner. So servers are added while each cuts the typical time by the margin. */
-static void hasten_most(Search *search, uint32_t most)
+static void hasten_most(NsSearch *search, uint32_t most)
 {
     NsFlows *flows = search->flows;
     allow_steps(search, POLISH_STEPS);
     NsScore score = ns_flows_score(flows);
-    while (flows->servers->len < most && has_steps(search)) {
+    while (flows->servers->len < most && ns_search_has_steps(search)) {
         guint before = flows->moves->len;
-        if (!add_server(search, flows->steps + (search->limit - flows->steps) / 10, is_quicker_for_most))
+        if (!ns_search_add(search, flows->steps + (search->limit - flows->steps) / 10, is_quicker_for_most))
             return;
         NsScore next = ns_flows_score(flows);
         note_gain(search, next);
@@ -463,14 +309,14 @@ static void hasten_most(Search *search, uint32_t most)
     }
 }
 
-static void place_given(Search *search, uint32_t servers)
+static void place_given(NsSearch *search, uint32_t servers)
 {
     grow(search, servers, 0);
     fill_up(search, servers);
     polish(search);
 }
 
-static void place_chosen(Search *search, uint32_t most)
+static void place_chosen(NsSearch *search, uint32_t most)
 {
     grow(search, most, NS_SERVER_MARGIN);
     prune(search);
@@ -505,24 +351,14 @@ static NsPlacement *search_plan(const NsNetwork *network, const NsPlaceQuery *qu
                                 const NsPlacement *present)
 {
     g_autoptr(NsFlows) flows = ns_flows_new(network, query->demand);
-    g_autoptr(GRand) random = g_rand_new_with_seed(query->seed);
-    g_autoptr(GArray) gains = g_array_new(false, false, sizeof(NsGain));
-    g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(Candidate));
-    g_autoptr(GArray) waiting = g_array_new(false, false, sizeof(uint32_t));
-    g_autoptr(GArray) path = g_array_sized_new(false, false, sizeof(uint32_t), flows->count);
-    g_autofree double *hints = g_new(double, flows->count);
-    g_autofree bool *served = g_new0(bool, flows->count);
-    for (guint i = 0; present && i < present->servers->len; i++)
-        served[ns_index_at(present->servers, i)] = true;
-    Search search = { flows, query, random, gains, candidates, waiting, path, hints, served };
-
-    shuffle(&search, flows->nodes);
+    g_autoptr(NsSearch) search = ns_search_new(flows, query->seed, present);
+    shuffle(search, flows->nodes);
     if (query->servers)
-        place_given(&search, query->servers);
+        place_given(search, query->servers);
     else
-        place_chosen(&search, query->most_servers ? query->most_servers : NS_MOST_SERVERS);
+        place_chosen(search, query->most_servers ? query->most_servers : NS_MOST_SERVERS);
     NsPlacement *plan = ns_flows_placement(flows);
-    g_array_append_vals(plan->gains, gains->data, gains->len);
+    g_array_append_vals(plan->gains, search->gains->data, search->gains->len);
     return plan;
 }
 
