@@ -64,10 +64,9 @@ static const char *colour_of(json_object *vertex)
 
 static double radius_of(const Drawing *drawing, json_object *vertex)
 {
-    return drawing->radius * (leads(vertex)                ? 1.5
-                              : has_role(vertex, "switch") ? 0.5
-                                                           : 1) +
-           has_role(vertex, "head") * 3;
+    if (leads(vertex))
+        return fmax(1.5 * drawing->radius, 4) + has_role(vertex, "head") * 3;
+    return has_role(vertex, "switch") ? drawing->radius / 2 : drawing->radius;
 }
 
 static void draw_links(const Drawing *drawing, json_object *links)

@@ -21,6 +21,8 @@ typedef struct {
 
 static void give_up(const char *reason, const char *file, int line, igraph_error_t code)
 {
+    if (strstr(reason, "Graph index"))
+        reason = "it holds no <graph> inside <graphml>";
     fputs(*reason ? reason : igraph_strerror(code), stderr);
     _exit(2);
 }

@@ -253,7 +253,7 @@ NsScore ns_flows_score(NsFlows *flows)
         score.strain += ns_strain(time * unit) / flows->nodes->len;
         logs += log(time + INSTANT);
         availability += flows->feeds[node].availability;
-        if (time >= score.time) {
+        if (i == 0 || time >= score.time) {
             score.time = time;
             score.last = node;
         }

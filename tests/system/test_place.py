@@ -136,6 +136,7 @@ class Files(Place):
             "from,to,latency\n": "no node",
             "".join(f"{n},{n + 1},1\n" for n in range(20_000)): "net, line 20000: .* at most 20,000 vertices",
             "graph [\n node [ id 1 ]\n edge [ source ] \n]": "net: .*line 3",
+            "<html/>": "net: it holds no <graph>",
             "<graphml>\n<graph>\n<node id='a'>\n</graph>": "net: .*mismatch",
             graphml({"a": {}, "b": {}}, [("a", "b", {"latency": "soon"})]): "between a and b: the latency is soon",
         }.items():
