@@ -7,6 +7,7 @@
 /* Effort, in steps of a few nanoseconds. */
 #define GROWTH_STEPS 700e6
 #define POLISH_STEPS 150e6
+#define STEPS_A_SERVER 6e6
 #define STEPS_A_NODE 2e6 /* small networks need less */
 
 #define SHAKES 60
@@ -105,7 +106,7 @@ static void grow(NsSearch *search, uint32_t most, double margin)
     g_autoptr(GArray) marks = g_array_new(FALSE, FALSE, sizeof(guint));
     NsScore score = rescale(flows);
     double best = score.time, floor = time_floor(flows), least_strain = score.strain;
-    allow_steps(search, GROWTH_STEPS);
+    allow_steps(search, fmin(GROWTH_STEPS, STEPS_A_SERVER * MAX(most, 40)));
     for (uint32_t servers = 0;; servers++) {
         note_gain(search, score);
         g_array_append_val(marks, flows->moves->len);

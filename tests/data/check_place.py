@@ -41,3 +41,18 @@ class Place(DataCheck):
             one, other = (self.place(self.data / f"topologies/{name}.{suffix}") for suffix in ("gml", "graphml"))
             self.assertEqual((one["head"], one["links"]), (other["head"], other["links"]))
             self.assertAlmostEqual(one["time"], other["time"])
+
+    def test_the_simulator_agrees_with_the_plan_and_finds_no_other_servers_quicker(self):
+        def simulate(*options):
+            return json.loads(self.nsctl("sim", "--json", "--topology", path, "--head", head, "--common", "1GB",
+                                         "--ideal", "--policy", "uniform", *options))["distributed"]
+
+        for path in sorted(self.data.glob("topologies/*.graphml")):
+            with self.subTest(path.name):
+                head = self.place(path, "--servers", "1", "--bytes", "0")["last"]  # far from the middle
+                count = ["--servers", "3"]
+                ours = simulate(*count)
+                predicted = self.place(path, "--head", head, "--bytes", "1GB", *count)["time"]
+                self.assertAlmostEqual(predicted, ours, delta=ours / 100)
+                others = [["none"], ["connected", *count], *(["random", *count, "--seed", seed] for seed in "12345")]
+                self.assertLessEqual(ours, min(simulate("--placement", *other) for other in others) * (1 + 1e-9))
