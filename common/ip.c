@@ -82,6 +82,11 @@ unsigned ns_ip_common_bits(const NsIp *left, const NsIp *right)
     return 8 * sizeof left->bytes;
 }
 
+unsigned ns_ip_subnet_bits(const NsIp *ip)
+{
+    return is_v4(ip) ? 8 * V4_AT + 24 : 64;
+}
+
 char *ns_ip_address(const NsIp *ip, uint16_t port)
 {
     char host[INET6_ADDRSTRLEN] = "";

@@ -21,6 +21,9 @@ bool ns_ip_is_loopback(const NsIp *ip);
 /* How many leading bits are the same. */
 unsigned ns_ip_common_bits(const NsIp *left, const NsIp *right);
 
+/* How many those of one subnet usually share: a /24 of IPv4, or a /64. */
+unsigned ns_ip_subnet_bits(const NsIp *ip);
+
 /* HOST:PORT. Free it with g_free. */
 char *ns_ip_address(const NsIp *ip, uint16_t port);
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#define SUBNET 120         /* leading bits that the addresses of one IPv4 /24 share */
+#define ESTABLISHED 256    /* more than any likeness of addresses */
 #define CLEARLY_NEAR 10    /* times the speed of a site's link */
 #define TRIED_BY_ADDRESS 2 /* sites, before the speed from the head helps to choose */
 #define MOST_RETURNS 2     /* of a node to the queue */
@@ -179,6 +179,11 @@ static unsigned likeness(const Node *node, const Node *other)
                : bits;
 }
 
+static unsigned subnet_of(const Node *node)
+{
+    return ns_ip_subnet_bits(&node->where.seen);
+}
+
 /* One of the latest members: if it can be had, one that is known to answer. */
 static Node *partner_in(const NsAtlas *atlas, const NsSite *site)
 {
@@ -208,7 +213,7 @@ static unsigned promise_of(const Inquiry *inquiry, const NsSite *site, const Nod
 {
     unsigned bits = likeness(inquiry->node, partner);
     bool established = inquiry->tries > 0 && site->members->len > 1;
-    return bits >= SUBNET && established ? bits + 2 * SUBNET : bits;
+    return bits >= subnet_of(partner) && established ? bits + ESTABLISHED : bits;
 }
 
 /* The site to compare the node with next; NULL to turn to the head. */
@@ -232,10 +237,8 @@ static NsSite *choose_site(const NsAtlas *atlas, const Inquiry *inquiry)
             most = promise_of(inquiry, site, partner);
         }
     }
-    /* A head may have an address in the subnet of each site, so its own counts for less. */
-    unsigned home = MAX(ns_ip_common_bits(&node->where.seen, &atlas->home),
-                        MIN(ns_ip_common_bits(&node->where.seen, &node->where.head), SUBNET - 1));
-    return measured || most > home ? best : NULL;
+    bool likely = most >= subnet_of(node) && most > ns_ip_common_bits(&node->where.seen, &atlas->home);
+    return measured || likely ? best : NULL;
 }
 
 static NsSite *site_labelled(const NsAtlas *atlas, const char *label)
@@ -261,7 +264,7 @@ static void recall_blind(NsAtlas *atlas, const Node *beacon)
     for (uint32_t id = NS_SITE_MAPPED + 1; id < atlas->sites->len; id++) {
         const NsSite *site = site_at(atlas, id);
         Node *node = site->members->len == 1 ? member_at(atlas, site, 0) : NULL;
-        if (node && node->blind && likeness(node, beacon) >= SUBNET)
+        if (node && node->blind && likeness(node, beacon) >= subnet_of(node))
             send_back(atlas, node);
     }
 }
@@ -310,16 +313,18 @@ static void compare_with(NsAtlas *atlas, NsSite *site)
     inquiry->calls = 0;
 }
 
-/* The bytes go towards the site. From outside it they then pass the very link, in the very direction, that
- * the head's probe has measured. */
+/* The bytes go towards an end that the head has probed. From outside they then pass the very link, in the
+ * very direction, that was measured. That is the node if it can be, as it has just emptied any token bucket.
+ */
 static bool ask_for_inside(NsAtlas *atlas)
 {
     Inquiry *inquiry = &atlas->inquiry;
+    bool towards_node = inquiry->node->from_head.bandwidth > 0;
     if (inquiry->calls == 0 && may_call(inquiry->partner, inquiry->node))
-        return ask(atlas, inquiry->partner, inquiry->node, NS_WAY_PULL);
+        return ask(atlas, inquiry->partner, inquiry->node, towards_node ? NS_WAY_PUSH : NS_WAY_PULL);
     inquiry->calls = MAX(inquiry->calls, 1);
     return inquiry->calls == 1 && may_call(inquiry->node, inquiry->partner) &&
-           ask(atlas, inquiry->node, inquiry->partner, NS_WAY_PUSH);
+           ask(atlas, inquiry->node, inquiry->partner, towards_node ? NS_WAY_PULL : NS_WAY_PUSH);
 }
 
 /* Each of these takes the inquiry one step further. True if that needs a probe. */
