@@ -5,6 +5,9 @@
 
 #include <math.h>
 
+#define QUIET 0.02 /* seconds between two calls to those who follow a workflow; they look by themselves too \
+                    */
+
 static NsLive *find(const NsHead *head, uint64_t id)
 {
     return g_hash_table_lookup(head->jobs->by_id, &id);
@@ -310,7 +313,12 @@ static void tell_followers(NsLive *live)
 static void on_durable(void *data)
 {
     NsLive *live = data;
-    ns_watches_notify(live->head->watches, live->job->id);
+    double now = ns_head_now(live->head);
+    if (!*live->job->job_spec.workflow || live->standing.state != NS_STATE_ACTIVE ||
+        now > live->announced + QUIET) {
+        ns_watches_notify(live->head->watches, live->job->id);
+        live->announced = now;
+    }
     if (live->changed || live->standing.state == NS_STATE_ACTIVE)
         return;
     tell_followers(live);
@@ -348,11 +356,17 @@ static void flush(NsLive *live)
     ns_store_after(live->head->store, on_durable, live);
 }
 
-void ns_jobs_flush(NsHead *head)
+bool ns_jobs_flush(NsHead *head)
 {
     GPtrArray *changed = head->jobs->changed;
+    bool midway = true;
     steps_flush(head);
-    for (guint i = 0; i < changed->len; i++)
-        flush(g_ptr_array_index(changed, i));
+    for (guint i = 0; i < changed->len; i++) {
+        NsLive *live = g_ptr_array_index(changed, i);
+        flush(live);
+        midway &= live->flow && live->standing.state == NS_STATE_ACTIVE;
+    }
+
     g_ptr_array_set_size(changed, 0);
+    return midway;
 }

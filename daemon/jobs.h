@@ -78,5 +78,5 @@ void ns_jobs_mark_changed(NsHead *head, NsStepId step);
 void ns_jobs_mark_assigned(NsHead *head, NsStepId step, NsNodeId node);
 void ns_jobs_mark_state(NsHead *head, NsStepId step);
 
-/* Writes the rows that have changed. */
-void ns_jobs_flush(NsHead *head);
+/* Writes the rows that have changed. True unless one is of a job that has ended, or has only one step. */
+bool ns_jobs_flush(NsHead *head);

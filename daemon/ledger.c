@@ -12,10 +12,13 @@
 
 #include <math.h>
 
-#define ROUNDS 4 /* of planning in one turn */
+#define FIGURES_PERIOD 0.5 /* seconds */
+#define ROUNDS 4           /* of planning in one turn */
 
 struct NsLedger {
     GHashTable *rows; /* NsAction: the latest change to each span and share */
+    GArray *lessons;  /* NsLesson: not written yet */
+    double figures_saved;
 };
 
 static uint64_t step_of(const NsAction *action)
@@ -43,6 +46,8 @@ NsLedger *ns_ledger_new(void)
 {
     NsLedger *ledger = g_new(NsLedger, 1);
     ledger->rows = g_hash_table_new_full(hash_row, is_same_row, g_free, NULL);
+    ledger->lessons = g_array_new(FALSE, FALSE, sizeof(NsLesson));
+    ledger->figures_saved = 0;
     return ledger;
 }
 
@@ -81,7 +86,16 @@ static gboolean write_row(void *key, void *value, void *store)
 void ns_ledger_flush(NsHead *head)
 {
     g_hash_table_foreach_remove(head->ledger->rows, write_row, head->store);
-    ns_jobs_flush(head);
+    /* Each step of a chain waits for a commit, and nothing rests on these figures, so they wait for a later
+     * one. */
+    NsLedger *ledger = head->ledger;
+    double now = ns_head_now(head);
+    if (ns_jobs_flush(head) && now < ledger->figures_saved + FIGURES_PERIOD && !head->stopping)
+        return;
+    ledger->figures_saved = now;
+    for (guint i = 0; i < ledger->lessons->len; i++)
+        ns_lessons_save(head, &g_array_index(ledger->lessons, NsLesson, i));
+    g_array_set_size(ledger->lessons, 0);
     ns_usage_flush(head);
 }
 
@@ -200,7 +214,7 @@ void ns_ledger_apply(NsHead *head, const NsResult *result)
             defer_row(head, &action);
             break;
         case NS_ACTION_LESSON:
-            ns_lessons_save(head, &action.lesson);
+            g_array_append_val(head->ledger->lessons, action.lesson);
             break;
         case NS_ACTION_STEP:
             ns_jobs_mark_state(head, action.step);

@@ -11,6 +11,7 @@ struct NsLive {
     GQueue steps;      /* NsStep */
     GArray *awaited;   /* uint64_t: the jobs that must be done first */
     GArray *followers; /* uint64_t: those that wait for it */
+    double announced;  /* when those who follow it were last told of a change */
     bool changed;
 };
 

@@ -94,7 +94,7 @@ void ns_session_assign(NsSession *session, const NsStep *step, const NsAttempt *
 void ns_session_forget_step(NsSession *session, NsStepId step)
 {
     if (g_hash_table_remove(session->steps, &step))
-        ns_session_send(session, &(NsMessage){ NS_MSG_FORGET, .id = step });
+        ns_link_send(session->link, &(NsMessage){ NS_MSG_FORGET, .id = step });
 }
 
 static void close_session(void *data, const char *cause)

@@ -13,6 +13,8 @@ void ns_session_send(NsSession *session, const NsMessage *message);
 
 /* Sends the assignment, after the step's description if this link has not had it. */
 void ns_session_assign(NsSession *session, const NsStep *step, const NsAttempt *attempt, double patience);
+
+/* At once, so the end of the step must be durable. */
 void ns_session_forget_step(NsSession *session, NsStepId step);
 
 /* Call once a beat: drops the connections that have gone silent. */

@@ -28,14 +28,34 @@ static bool is_phony(const Builder *builder, const Draft *draft)
     return draft->made && made_by(builder, draft, 0)->phony;
 }
 
-/* The steps of one rule learn their times from each other. */
+/* Without the names of made files, and without the numbers in those of sources. */
+static void add_without_names(const Builder *builder, const char *code, GString *text)
+{
+    while (*code) {
+        size_t start = text->len;
+        size_t length = MAX(strcspn(code, WORD_BREAKS), 1);
+        g_string_append_len(text, code, (gssize)length);
+        const Known *known = g_hash_table_lookup(builder->drafts->by_path, text->str + start);
+        if (known)
+            g_string_truncate(text, start);
+        for (size_t i = 0; known && known->draft == NS_NO_STEP && i < length; i++)
+            if (!g_ascii_isdigit(code[i]))
+                g_string_append_c(text, code[i]);
+        code += length;
+    }
+}
+
+/* Steps learn their times from each other if they come from one rule, or from rules that differ in their
+ * files. */
 static uint64_t signature_of(Builder *builder, const Rule *rule)
 {
     if (builder->hashed == rule)
         return builder->signature;
     g_autoptr(GString) text = g_string_new(NULL);
-    for (guint i = 0; i < rule->commands->len; i++)
-        ns_texts_add(text, g_array_index(rule->commands, Line, i).text);
+    for (guint i = 0; i < rule->commands->len; i++) {
+        add_without_names(builder, g_array_index(rule->commands, Line, i).text, text);
+        g_string_append_c(text, '\n');
+    }
     NsDigest digest = ns_digest_of(ns_bytes_of_string(text));
     builder->hashed = rule;
     return builder->signature = ns_digest_key(&digest);

@@ -250,16 +250,15 @@ static Known *source_named(Drafts *drafts, const char *word)
 /* People who come from make rarely list the script that a rule runs. */
 void inputs_scan_command(Drafts *drafts, Draft *draft, NsTexts words)
 {
-    static const char *const breaks = " \t\n<>|;&()`='\"";
     Search search = { drafts, draft, (uint32_t)(draft - (Draft *)drafts->drafts->data), NS_ALL_UNITS };
     for (guint i = 0; i < draft->needs->len; i++)
         if (g_array_index(draft->needs, Need, i).unit == NS_ALL_UNITS)
             g_array_index(draft->needs, Need, i).known->seen = search.index + 1;
     g_autoptr(GString) piece = g_string_new(NULL);
     NS_FOR_EACH_TEXT (word, words) {
-        for (const char *at = word; *(at += strspn(at, breaks));) {
+        for (const char *at = word; *(at += strspn(at, WORD_BREAKS));) {
             at += g_str_has_prefix(at, "./") ? 2 : 0;
-            g_string_append_len(g_string_truncate(piece, 0), at, (gssize)strcspn(at, breaks));
+            g_string_append_len(g_string_truncate(piece, 0), at, (gssize)strcspn(at, WORD_BREAKS));
             at += piece->len;
             Known *known = source_named(drafts, piece->str);
             if (known)

@@ -4,6 +4,8 @@
 #include "common/command.h"
 #include "common/flow/workflow.h"
 
+#define WORD_BREAKS " \t\n<>|;&()`='\"" /* what ends the name of a file in shell code */
+
 typedef struct {
     const char *text;
     uint32_t line;
