@@ -115,17 +115,18 @@ NsLaunch *ns_launch_new(const NsAgentSettings *settings, const char *node, const
     return launch;
 }
 
-static bool is_bare(const NsStepSpec *step)
+static bool have_same_inputs(const NsStepSpec *a, const NsStepSpec *b)
 {
-    return step->wired && !step->inputs.size;
+    return a->wired && b->wired && a->inputs.size == b->inputs.size &&
+           (!a->inputs.size || memcmp(a->inputs.data, b->inputs.data, a->inputs.size) == 0);
 }
 
 bool ns_launch_hand_on(NsLaunch *launch, const NsStepNotice *notice)
 {
     NsStepSpec step;
     g_autoptr(GBytes) bytes = g_bytes_new(notice->step_spec.data, notice->step_spec.size);
-    if (launch->job_id != notice->job || !launch->sandbox || !is_bare(&launch->step) ||
-        !ns_step_spec_decode(ns_bytes_of(bytes), &step, NULL) || !is_bare(&step))
+    if (launch->job_id != notice->job || !launch->sandbox ||
+        !ns_step_spec_decode(ns_bytes_of(bytes), &step, NULL) || !have_same_inputs(&launch->step, &step))
         return false;
     g_bytes_unref(launch->step_bytes);
     launch->step_bytes = g_steal_pointer(&bytes);

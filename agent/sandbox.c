@@ -100,7 +100,7 @@ static bool looks_the_same(const Lease *lease)
 
 static bool take_leases(NsSandbox *sandbox)
 {
-    for (guint i = 0; i < sandbox->linked->len; i++) {
+    for (guint i = sandbox->leases->len; i < sandbox->linked->len; i++) {
         const Staged *staged = g_ptr_array_index(sandbox->linked, i);
         Lease lease = { staged, ns_tree_open(&sandbox->tree, staged->path) };
         g_array_append_val(sandbox->leases, lease);
@@ -148,8 +148,8 @@ static bool prepare_wired(NsSandbox *sandbox, const NsAssignment *assignment, GE
         assignment->files_apart ? ns_spool_resume_path(sandbox->state, assignment->attempt) : NULL;
     g_autoptr(GMappedFile) mapped = apart ? g_mapped_file_new(apart, FALSE, error) : NULL;
     g_autoptr(GBytes) list = mapped ? g_mapped_file_get_bytes(mapped) : NULL;
-    if ((apart && !list) ||
-        !staging_add_portions(sandbox, list ? ns_bytes_of(list) : assignment->files, error))
+    if ((apart && !list) || !staging_add_portions(sandbox, list ? ns_bytes_of(list) : assignment->files,
+                                                  assignment->first_of_many && !sandbox->copies_only, error))
         return false;
     g_autoptr(GString) path = g_string_new(NULL);
     NS_FOR_EACH_TEXT (output, step->outputs) {
@@ -192,9 +192,13 @@ bool ns_sandbox_prepare(NsSandbox *sandbox, const NsAssignment *assignment, NsTr
     prepared = prepared && prepare_own(sandbox, assignment, error);
     traffic->setup_time += between - began;
     traffic->send_time += ns_boot_clock() - between;
-    if (!prepared)
+    bool leased = prepared && take_leases(sandbox); /* on what a workflow's step has had linked */
+    if (!leased)
         demolish(sandbox);
-    return prepared;
+    if (leased || !prepared)
+        return prepared;
+    sandbox->copies_only = true;
+    return ns_sandbox_prepare(sandbox, assignment, traffic, error);
 }
 
 void ns_sandbox_hand_on(NsSandbox *sandbox, uint64_t step_id)

@@ -41,8 +41,8 @@ bool ns_sandbox_harvest(NsSandbox *sandbox, const NsSubtask *subtask, NsCapture 
 bool ns_sandbox_yield(NsSandbox *sandbox, const NsSubtask *subtask, NsCapture *pack, GByteArray *made,
                       GError **error);
 
-/* Lets another step of the same job use it, whose description has taken the place of the first. Neither may
- * have common inputs. */
+/* Lets another step of the same job use it, whose description has taken the place of the first. Both must
+ * have the same common inputs. */
 void ns_sandbox_hand_on(NsSandbox *sandbox, uint64_t step_id);
 
 /* Removes all traces of the attempt, whose processes must be gone. */

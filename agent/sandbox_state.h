@@ -44,7 +44,7 @@ struct NsSandbox {
 /* staging.c. Each is called, and returns, with the runner's own rights. */
 bool staging_add_bundle(NsSandbox *sandbox, const NsBundle *bundle, bool common, bool may_link,
                         GError **error);
-bool staging_add_portions(NsSandbox *sandbox, NsBytes portions, GError **error);
+bool staging_add_portions(NsSandbox *sandbox, NsBytes portions, bool may_link, GError **error);
 bool staging_add_parents(NsSandbox *sandbox, const char *path, GError **error);
 bool staging_add_checkpoint(NsSandbox *sandbox, uint64_t attempt, GError **error);
 

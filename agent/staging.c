@@ -334,7 +334,7 @@ static bool add_made(Pass *pass, NsPortion portion, NsBytes *rest, GError **erro
     }
 }
 
-bool staging_add_portions(NsSandbox *sandbox, NsBytes rest, GError **error)
+bool staging_add_portions(NsSandbox *sandbox, NsBytes rest, bool may_link, GError **error)
 {
     g_autoptr(GArray) folders = g_array_new(FALSE, FALSE, sizeof(NsEntry));
     Pass pass = { sandbox, .folders = folders };
@@ -344,6 +344,7 @@ bool staging_add_portions(NsSandbox *sandbox, NsBytes rest, GError **error)
             NsBundle bundle = ns_bundles_at(portion.data, 0);
             added = staging_add_bundle(sandbox, &bundle, false, false, error);
         } else if (!portion.index && *portion.path && !g_hash_table_contains(sandbox->staged, portion.path)) {
+            pass.may_link = may_link && portion.shared && portion.kind == NS_PORTION_FILE;
             ns_account_borrow(sandbox->account);
             added = add_made(&pass, portion, &rest, error);
             ns_account_give_back(sandbox->account);

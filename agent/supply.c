@@ -47,7 +47,7 @@ static bool add_blobs(const NsDownload *download, const NsDigest *manifest, GArr
     return true; /* the runner hashes the manifest again, and is the one to find it damaged */
 }
 
-static bool add_portions(Supply *supply, GArray *manifests, GArray *blobs, GError **error)
+static bool add_portions(Supply *supply, GArray *manifests, GArray *blobs, GArray *heavy, GError **error)
 {
     g_autofree char *path = ns_spool_resume_path(supply->download.agent->settings->folder, supply->resumed);
     g_autoptr(GMappedFile) mapped = supply->portions_apart ? g_mapped_file_new(path, FALSE, error) : NULL;
@@ -59,10 +59,22 @@ static bool add_portions(Supply *supply, GArray *manifests, GArray *blobs, GErro
             g_array_append_vals(manifests, &(NsNeed){ .digest = ns_bundles_at(portion.data, 0).manifest }, 1);
         } else if (!ns_portion_is_listed(&portion)) {
             made.digest = *ns_digests_at(portion.digest, 0);
-            g_array_append_val(blobs, made);
+            g_array_append_val(ns_portion_is_on_nodes(&portion) ? heavy : blobs, made);
         }
     }
     return mapped || !supply->portions_apart;
+}
+
+/* The node that holds one would not wait while those before it travel. */
+static bool download_singly(Supply *supply, const GArray *needs, GError **error)
+{
+    g_autoptr(GArray) one = g_array_new(FALSE, FALSE, sizeof(NsNeed));
+    for (guint i = 0; i < needs->len; i++) {
+        g_array_append_val(g_array_set_size(one, 0), g_array_index(needs, NsNeed, i));
+        if (!ns_download_blobs(&supply->download, one, error))
+            return false;
+    }
+    return true;
 }
 
 static bool obtain(Supply *supply, GError **error)
@@ -70,19 +82,20 @@ static bool obtain(Supply *supply, GError **error)
     NsBytes bundles = ns_bytes_of(supply->bundles);
     g_autoptr(GArray) manifests = g_array_new(FALSE, FALSE, sizeof(NsNeed));
     g_autoptr(GArray) blobs = g_array_new(FALSE, FALSE, sizeof(NsNeed));
+    g_autoptr(GArray) heavy = g_array_new(FALSE, FALSE, sizeof(NsNeed));
     for (size_t i = 0; i < ns_bundles_count(bundles); i++) {
         NsBundle bundle = ns_bundles_at(bundles, i);
         if (bundle.size)
             g_array_append_vals(manifests, &(NsNeed){ .digest = bundle.manifest }, 1);
     }
     if ((supply->resumed && !ns_download_checkpoint(&supply->download, supply->resumed, error)) ||
-        !add_portions(supply, manifests, blobs, error) ||
+        !add_portions(supply, manifests, blobs, heavy, error) ||
         !ns_download_blobs(&supply->download, manifests, error))
         return false;
     for (guint i = 0; i < manifests->len; i++)
         if (!add_blobs(&supply->download, &g_array_index(manifests, NsNeed, i).digest, blobs, error))
             return false;
-    return ns_download_blobs(&supply->download, blobs, error);
+    return ns_download_blobs(&supply->download, blobs, error) && download_singly(supply, heavy, error);
 }
 
 static void remove_twin(void *path)

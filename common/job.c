@@ -119,7 +119,7 @@ uint64_t ns_step_signature(const NsStepSpec *spec, const char *user, const char 
 
 bool ns_step_shares_inputs(const NsStepSpec *spec)
 {
-    return spec->units > MAX(spec->block, 1);
+    return spec->units > MAX(spec->block, 1) || (spec->wired && spec->inputs.size);
 }
 
 bool ns_step_has_lease(const NsStepSpec *spec)

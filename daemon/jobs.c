@@ -5,8 +5,8 @@
 
 #include <math.h>
 
-#define QUIET 0.02 /* seconds between two calls to those who follow a workflow; they look by themselves too \
-                    */
+/* Seconds between two calls to those who follow a workflow. They look by themselves too. */
+#define QUIET 0.02
 
 static NsLive *find(const NsHead *head, uint64_t id)
 {

@@ -59,8 +59,8 @@ void ns_jobs_delete(NsHead *head, const NsJob *job);
 
 /* NULL unless it is live. */
 NsJob *ns_jobs_with_id(const NsHead *head, uint64_t id);
-const NsJob *ns_jobs_with_step(const NsHead *head, NsStepId step);
-NsStep *ns_jobs_step(const NsHead *head, NsStepId step);
+const NsJob *ns_jobs_with_step(const NsHead *head, NsStepId step_id);
+NsStep *ns_jobs_step(const NsHead *head, NsStepId step_id);
 
 typedef struct {
     NsOutlook outlook; /* over its active steps */
@@ -72,11 +72,11 @@ typedef struct {
 bool ns_jobs_outlook(const NsHead *head, uint64_t id, NsJobOutlook *outlook);
 
 /* The step's row is to be written with the next commit. */
-void ns_jobs_mark_changed(NsHead *head, NsStepId step);
+void ns_jobs_mark_changed(NsHead *head, NsStepId step_id);
 
 /* The same, for a step that is being sent to a node, and for one whose state has changed. */
-void ns_jobs_mark_assigned(NsHead *head, NsStepId step, NsNodeId node);
-void ns_jobs_mark_state(NsHead *head, NsStepId step);
+void ns_jobs_mark_assigned(NsHead *head, NsStepId step_id, NsNodeId node);
+void ns_jobs_mark_state(NsHead *head, NsStepId step_id);
 
 /* Writes the rows that have changed. True unless one is of a job that has ended, or has only one step. */
 bool ns_jobs_flush(NsHead *head);

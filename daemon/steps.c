@@ -7,14 +7,14 @@
 
 #define STEP_IDS 1024
 
-NsStep *ns_jobs_step(const NsHead *head, NsStepId step)
+NsStep *ns_jobs_step(const NsHead *head, NsStepId step_id)
 {
-    return g_hash_table_lookup(head->jobs->by_step, &step);
+    return g_hash_table_lookup(head->jobs->by_step, &step_id);
 }
 
-const NsJob *ns_jobs_with_step(const NsHead *head, NsStepId id)
+const NsJob *ns_jobs_with_step(const NsHead *head, NsStepId step_id)
 {
-    const NsStep *step = ns_jobs_step(head, id);
+    const NsStep *step = ns_jobs_step(head, step_id);
     return step ? step->job : NULL;
 }
 
@@ -97,22 +97,22 @@ void step_mark(NsStep *step)
     live_mark(step->live);
 }
 
-void ns_jobs_mark_changed(NsHead *head, NsStepId step)
+void ns_jobs_mark_changed(NsHead *head, NsStepId step_id)
 {
-    step_mark(ns_jobs_step(head, step));
+    step_mark(ns_jobs_step(head, step_id));
 }
 
-void ns_jobs_mark_assigned(NsHead *head, NsStepId id, NsNodeId node)
+void ns_jobs_mark_assigned(NsHead *head, NsStepId step_id, NsNodeId node)
 {
-    NsStep *step = ns_jobs_step(head, id);
+    NsStep *step = ns_jobs_step(head, step_id);
     step->live->standing.started = fmin(step->live->standing.started, ns_head_now(head));
     g_hash_table_add(step->nodes, GUINT_TO_POINTER(node));
     step_mark(step);
 }
 
-void ns_jobs_mark_state(NsHead *head, NsStepId id)
+void ns_jobs_mark_state(NsHead *head, NsStepId step_id)
 {
-    NsStep *step = ns_jobs_step(head, id);
+    NsStep *step = ns_jobs_step(head, step_id);
     step_mark(step);
     if (step->live->flow)
         ns_flow_step_changed(step->live->flow, step);

@@ -27,7 +27,7 @@ static void end_pool(const char *folder, bool stays, bool delivered)
 }
 
 /* False if its results could not be delivered. */
-static bool see_job_through(const char *folder)
+static bool see_job_through(const char *folder, bool stays)
 {
     g_autoptr(NsClient) client = ns_client_new(folder);
     NsFollowing following = { .request = { ns_client_job_id(client, "last", NULL), .streams = { true, true },
@@ -35,7 +35,8 @@ static bool see_job_through(const char *folder)
                               .temporary = true };
     if (!following.request.job)
         return true;
-    g_autofree char *name = g_path_get_basename(folder);
+    g_autofree char *name = stays ? g_strdup_printf("nodesense-%" G_GUINT64_FORMAT, following.request.job)
+                                  : g_path_get_basename(folder);
     g_autofree char *path = g_strconcat(name, ".out", NULL);
     g_auto(NsFd) fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND, 0666);
     dup2(fd, STDOUT_FILENO);
@@ -65,7 +66,7 @@ static void keep(const char *folder, int socket, int lock)
     char word;
     if (read(STDIN_FILENO, &word, 1) == 1)
         return;
-    end_pool(folder, lock >= 0, see_job_through(folder));
+    end_pool(folder, lock >= 0, see_job_through(folder, lock >= 0));
 }
 
 /* A lock on the folder; or -1 if it will not do, or another run has it. */

@@ -191,17 +191,32 @@ static bool needs_shell(const char *code, bool is_range)
            g_strv_contains(own, first);
 }
 
+/* As in make, the variable SHELL may name another. */
+static bool change_shell(const Expansion *expansion, const char *shell, GString *words, GError **error)
+{
+    g_autoptr(GString) named = g_string_new(NULL);
+    if (!expand_variables(expansion->rules, shell, expansion->line, named, error))
+        return false;
+    g_strdelimit(named->str, " ", '\0');
+    g_string_prepend_len(g_string_erase(words, 0, (gssize)strlen(words->str)), named->str,
+                         (gssize)named->len);
+    return true;
+}
+
 static bool finish(Expansion *expansion, GString *words, GError **error)
 {
+    const char *shell = g_hash_table_lookup(expansion->rules->variables, "SHELL");
     const char *code = expansion->out->str;
-    if (!expansion->shell && !needs_shell(code, expansion->instance->rule->spec.kind == NS_STEP_RANGE)) {
+    if (!shell && !expansion->shell &&
+        !needs_shell(code, expansion->instance->rule->spec.kind == NS_STEP_RANGE)) {
         for (size_t length; *code; code += length + strspn(code + length, " "))
             g_string_append_c(g_string_append_len(words, code, (gssize)(length = strcspn(code, " "))), '\0');
         return true;
     }
     hand_code_over(expansion);
-    return ns_shell_finish(expansion->shell, words) ||
-           FAIL(expansion, error, "a name cannot stand in a here-document whose delimiter is quoted");
+    if (!ns_shell_finish(expansion->shell, words))
+        return FAIL(expansion, error, "a name cannot stand in a here-document whose delimiter is quoted");
+    return !shell || change_shell(expansion, shell, words, error);
 }
 
 bool expand_command(const Rules *rules, const Instance *instance, GString *words, GError **error)

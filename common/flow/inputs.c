@@ -58,9 +58,12 @@ static GPtrArray *find_made(Drafts *drafts, const char *pattern, size_t length, 
     return found;
 }
 
+/* Or is a backup that was kept when such a file came back, as NAME.~1~. */
 static bool is_made(const Drafts *drafts, const char *path)
 {
-    const Known *known = g_hash_table_lookup(drafts->by_path, path);
+    const char *backup = g_str_has_suffix(path, "~") ? g_strrstr(path, ".~") : NULL;
+    g_autofree char *name = backup ? g_strndup(path, (gsize)(backup - path)) : NULL;
+    const Known *known = g_hash_table_lookup(drafts->by_path, name ? name : path);
     return (known && known->draft != NS_NO_STEP) || drafts_maker_above(drafts, path);
 }
 

@@ -22,7 +22,7 @@ static void advance(Reader *reader, size_t length)
 
 static bool take_mark(Reader *reader, char mark)
 {
-    advance(reader, strspn(reader->at, " \t\r\n"));
+    advance(reader, rules_blank_length(reader->at));
     bool found = *reader->at == mark;
     reader->at += found && mark;
     return found;
@@ -53,7 +53,8 @@ static bool add_word(Reader *reader, json_object *value)
     if (is_text ? strlen(text) != (size_t)json_object_get_string_len(value)
                 : !json_object_is_type(value, json_type_int) && !json_object_is_type(value, json_type_double))
         return false;
-    ns_texts_add(reader->words, text);
+    size_t length = strlen(text) - (!is_text && g_str_has_suffix(text, ".0") ? 2 : 0);
+    g_string_append_c(g_string_append_len(reader->words, text, (gssize)length), '\0');
     return true;
 }
 

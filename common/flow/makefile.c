@@ -7,7 +7,7 @@ typedef struct {
     Rules *rules;
     uint32_t line;
     Rule *rule;    /* that indented lines belong to, or NULL */
-    size_t margin; /* the spaces before that rule */
+    size_t margin; /* the columns before that rule */
     GString *expanded, *words;
     GArray *exported; /* Line: names */
 } Reader;
@@ -180,9 +180,8 @@ static bool read_statement(Reader *reader, char *text, GError **error)
     if (length && (operator_length(sign) || (exported && strchr("#", *sign)))) {
         const char *name = g_string_chunk_insert_len(reader->rules->workflow->texts, start, (gssize)length);
         *find_mark(sign, "#") = '\0';
-        if (g_str_equal(name, "SHELL") || g_str_equal(name, "VPATH"))
-            return FAIL(reader, error, "a workflow cannot set %s; commands run with /bin/sh, in a sandbox",
-                        name);
+        if (g_str_equal(name, "VPATH"))
+            return FAIL(reader, error, "a workflow has no VPATH; name each input by its path");
         return (!*sign || assign(reader, name, sign, error)) && (!exported || export(reader, name, error));
     }
     for (size_t i = 0; i < G_N_ELEMENTS(directives) && *sign != ':'; i++)
@@ -222,6 +221,14 @@ static uint32_t take_line(const char **text, bool is_command, GString *line)
     }
 }
 
+static size_t margin_of(const char *text)
+{
+    size_t columns = 0;
+    for (; *text == ' ' || *text == '\t'; text++)
+        columns += *text == ' ' ? 1 : 8 - columns % 8;
+    return columns;
+}
+
 static bool settle_exports(Reader *reader, GError **error)
 {
     for (guint i = 0; i < reader->exported->len; i++) {
@@ -244,7 +251,7 @@ bool rules_read_makefile(Rules *rules, const char *text, GError **error)
     g_autoptr(GArray) exported = g_array_new(FALSE, FALSE, sizeof(Line));
     Reader reader = { rules, 1, .expanded = expanded, words, exported };
     for (uint32_t count; *text; reader.line += count) {
-        size_t margin = strspn(text, BLANKS);
+        size_t margin = margin_of(text);
         bool indented = reader.rule && margin > reader.margin;
         count = take_line(&text, indented, line);
         if (!line->len || ns_line_is_remark(line->str))

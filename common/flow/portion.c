@@ -4,8 +4,8 @@
 
 #define F(member) NS_FIELD(NsPortion, member)
 
-static const NsField *const fields =
-    NS_FIELDS(F(kind), F(path), F(index), F(mode), F(size), F(digest), F(data), F(pack), F(offset));
+static const NsField *const fields = NS_FIELDS(F(kind), F(path), F(index), F(mode), F(size), F(digest),
+                                               F(data), F(pack), F(offset), F(shared));
 
 void ns_portion_put(GByteArray *out, const NsPortion *portion)
 {

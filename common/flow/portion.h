@@ -25,6 +25,7 @@ typedef struct {
     NsBytes digest;
     NsBytes data;
     uint64_t pack, offset; /* the attempt whose NS_FILES holds it, or 0 */
+    bool shared;           /* in what an attempt reads: other subtasks read it too */
 } NsPortion;
 
 void ns_portion_put(GByteArray *out, const NsPortion *portion);

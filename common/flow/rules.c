@@ -49,6 +49,16 @@ NsTexts rules_keep_texts(const Rules *rules, const GString *texts)
                       texts->len };
 }
 
+size_t rules_blank_length(const char *text)
+{
+    size_t length = strspn(text, " \t\r\n");
+    while (ns_line_is_remark(text + length)) {
+        length += strcspn(text + length, "\r\n");
+        length += strspn(text + length, " \t\r\n");
+    }
+    return length;
+}
+
 bool rules_take_arguments(Rules *rules, GError **error)
 {
     for (char *const *word = rules->options->arguments; word && *word; word++) {

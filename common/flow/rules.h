@@ -47,6 +47,7 @@ typedef struct {
 Rules rules_new(const char *path, const NsFlowOptions *options);
 void rules_clear(Rules *rules);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rules, rules_clear)
+size_t rules_blank_length(const char *text); /* of the spaces and the lines of remarks that it starts with */
 bool rules_take_arguments(Rules *rules, GError **error);
 const char *rules_keep(const Rules *rules, const char *text);
 NsTexts rules_keep_texts(const Rules *rules, const GString *texts);

@@ -34,7 +34,7 @@ NsBytes ns_workflow_keep(NsWorkflow *workflow, const void *data, size_t size)
 /* A rule may start with a brace too, as in "{}.gz: {}". */
 static bool is_json(const char *text)
 {
-    text += strspn(text, " \t\r\n");
+    text += rules_blank_length(text);
     char next = text[*text ? 1 + strspn(text + 1, " \t\r\n") : 0];
     return (*text == '{' && next == '"') || (*text == '[' && next == '{');
 }

@@ -9,20 +9,30 @@ static bool has_file(void *flow, const char *path)
     return g_hash_table_contains(((const NsFlow *)flow)->by_path, path);
 }
 
+static void count_step(NsFlow *flow, const NsFlowStep *step)
+{
+    flow->units += step->spec.units;
+    for (uint32_t i = 0; i < step->reads; i++) {
+        const NsFlowRead *read = ns_workflow_input(flow->workflow, step, i);
+        uint32_t *readers = &flow_content(flow, read->file)->readers;
+        *readers = *readers || (read->unit == NS_ALL_UNITS && ns_step_shares_inputs(&step->spec)) ? 2 : 1;
+    }
+}
+
 /* Takes note of the steps and files that it has not seen. */
 static void index_rest(NsFlow *flow)
 {
     const NsWorkflow *workflow = flow->workflow;
-    for (guint i = flow->places->len; i < workflow->steps->len; i++)
-        flow->units += ns_workflow_step(workflow, i)->spec.units;
     for (guint i = 0; !flow->by_path && i < workflow->files->len; i++)
         if (ns_workflow_file(workflow, i)->type == NS_TYPE_STEPS)
             flow->by_path = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = flow->contents->len; flow->by_path && i < workflow->files->len; i++)
         g_hash_table_insert(flow->by_path, (char *)ns_workflow_file(workflow, i)->path,
                             GUINT_TO_POINTER(i + 1));
-    g_array_set_size(flow->places, workflow->steps->len);
     g_array_set_size(flow->contents, workflow->files->len);
+    for (guint i = flow->places->len; i < workflow->steps->len; i++)
+        count_step(flow, ns_workflow_step(workflow, i));
+    g_array_set_size(flow->places, workflow->steps->len);
 }
 
 static bool append(NsFlow *flow, const NsWorkflow *addition)

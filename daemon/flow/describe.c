@@ -11,13 +11,16 @@ uint64_t describe_signature(const NsFlow *flow, uint32_t place)
                : job;
 }
 
-/* Its sources stay in a sandbox from one subtask to the next, unless they are too many for a spec. */
+/* These stay in a sandbox from one subtask to the next. Between single steps that pays only if they are
+ * large, since steps that differ in them cannot share a sandbox. */
 static void add_common_sources(const NsFlow *flow, const NsFlowStep *described, GByteArray *bundles)
 {
-    for (uint32_t i = 0; ns_step_shares_inputs(&described->spec) && i < described->reads; i++) {
+    uint64_t least = ns_step_shares_inputs(&described->spec) ? 0 : NS_OWN_BLOB;
+    for (uint32_t i = 0; i < described->reads && bundles->len < MOST_COMMON * NS_BUNDLE_SIZE; i++) {
         const NsFlowRead *read = ns_workflow_input(flow->workflow, described, i);
         NsBytes bundle = ns_workflow_file(flow->workflow, read->file)->bundle;
-        if (read->unit == NS_ALL_UNITS && bundles->len < MOST_COMMON * NS_BUNDLE_SIZE)
+        if (bundle.size && read->unit == NS_ALL_UNITS && flow_content(flow, read->file)->readers > 1 &&
+            ns_bundles_at(bundle, 0).size >= least)
             g_byte_array_append(bundles, bundle.data, (guint)bundle.size);
     }
 }
@@ -42,7 +45,7 @@ void ns_flow_describe_step(const NsFlow *flow, NsStep *step, bool again)
     NsStepSpec spec = described->spec;
     if ((spec.wired = *flow->job->job_spec.workflow)) {
         add_common_sources(flow, described, bundles);
-        add_products(flow, described, again || flow->via_head, products);
+        add_products(flow, described, again || spec.once || flow->via_head, products);
         spec.inputs = ns_bytes_of_array(bundles);
         spec.products = ns_bytes_of_array(products);
     }
@@ -71,20 +74,24 @@ static void list_file(const NsFlow *flow, uint32_t index, GByteArray *portions)
     const Content *content = flow_content(flow, index);
     if (file->maker == NS_NO_STEP)
         ns_portion_put(portions, &(NsPortion){ NS_PORTION_SOURCE, .data = file->bundle });
-    for (uint32_t i = 0; i < content->count; i++)
-        ns_portion_put(portions, &content->portions[i]);
+    for (uint32_t i = 0; i < content->count; i++) {
+        NsPortion portion = content->portions[i];
+        portion.shared = content->readers > 1;
+        ns_portion_put(portions, &portion);
+    }
 }
 
 bool ns_flow_list_inputs(const NsStep *step, NsSpan span, size_t most, GByteArray *portions)
 {
     const NsFlow *flow = step->live->flow;
     const NsFlowStep *described = ns_workflow_step(flow->workflow, step->place);
-    size_t in_spec = ns_bundles_count(step->spec.inputs);
+    NsBytes common = step->spec.inputs;
     for (uint32_t i = first_read_from(flow->workflow, described, NS_ALL_UNITS);
          i < described->reads && portions->len <= most; i++) {
         uint32_t file = ns_workflow_input(flow->workflow, described, i)->file;
-        if (in_spec && ns_workflow_file(flow->workflow, file)->maker == NS_NO_STEP)
-            in_spec--;
+        NsBytes bundle = ns_workflow_file(flow->workflow, file)->bundle;
+        if (common.size && bundle.size && memcmp(common.data, bundle.data, bundle.size) == 0)
+            common = (NsBytes){ common.data + bundle.size, common.size - bundle.size };
         else
             list_file(flow, file, portions);
     }

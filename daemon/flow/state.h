@@ -36,6 +36,7 @@ typedef struct {
 typedef struct {
     NsPortion *portions; /* they point into its maker's Made */
     uint32_t count;
+    uint32_t readers; /* steps, or units of a range; 2 stands for more too */
     Watcher *watcher; /* or NULL */
 } Content;
 
@@ -96,7 +97,7 @@ Blob *contents_blob(const NsFlow *flow, const NsDigest *digest);      /* or NULL
 
 /* memory.c */
 void memory_load(NsFlow *flow, NsDatabase *reader);
-void memory_hash_file(const NsFlow *flow, uint32_t file, NsHasher *hasher);
+void memory_hash_file(const NsFlow *flow, uint32_t index, NsHasher *hasher);
 NsDigest memory_key(const NsFlow *flow, uint32_t place);
 bool memory_recall(NsFlow *flow, uint32_t place, const NsDigest *key); /* concludes the step, if it can */
 void memory_enrol(const NsFlow *flow);

@@ -10,9 +10,9 @@ EXAMPLE = Path(__file__).resolve().parents[2] / "examples/wordcount"
 
 
 class HeavyFile(SandboxTest):
-    """Node a makes `big`. Then one step holds a's only slot, so that the step which reads it must go to b."""
+    """Node a makes `big`, which stays in its cache."""
 
-    def start(self):
+    def start(self, *options):
         self.hold = self.gate()
         self.expected = f"{digest(bytes(3 * MB))}  big\n"
         self.write(
@@ -21,7 +21,7 @@ class HeavyFile(SandboxTest):
             f"pause: big\n  {self.note('pause')}; {self.hold.passage}; touch $@\n"
             f"sum: big pause\n  {self.note('sum $$NS_NODE')}; sha256sum big > $@\n",
         )
-        self.submit("-f", "flow")
+        self.submit(*options, "-f", "flow")
         self.await_notes(2)
 
     def finish(self):
@@ -41,7 +41,7 @@ class HeavyFile(SandboxTest):
         self.write("flow", self.read("flow").replace("wc -c < big", "sha256sum big"))
         job = self.submit("-f", "flow")
         wait_for("b to read it", lambda: self.status(job)["state"] == "done")
-        passed_head = "saved" in self.pool.head.process.err or size_of(self.pool.head.state / "output") >= 3 * MB
+        passed_head =  size_of(self.pool.head.state / "output") >= 3 * MB
         self.nsctl("wait", job)
         self.assertEqual(self.read("sum"), f"{digest(bytes(3 * MB))}  big\n")
         self.assertEqual((self.notes(), self.status(job)["nodes"][0]["name"]), (["big", "busy"], "b"))
@@ -68,6 +68,12 @@ class HeavyFile(SandboxTest):
             path.unlink()
         self.assertEqual(self.finish(), ["big a", "big a", "sum a"])
         self.assertEqual(self.setbacks(), [])
+
+    def test_under_once_it_goes_to_the_head_since_it_could_not_be_made_again(self):
+        self.start("--once")
+        for path in self.cached():
+            path.unlink()
+        self.assertEqual(self.finish(), ["big a", "sum a"])
 
     def test_it_is_not_made_again_when_the_head_restarts(self):
         self.start()

@@ -6,7 +6,7 @@ import os
 import sqlite3
 import textwrap
 
-from harness import SandboxTest, SystemTest, lines, wait_for
+from harness import MB, SandboxTest, SystemTest, lines, wait_for
 
 
 class FlowTest(SandboxTest):
@@ -102,6 +102,21 @@ class Running(FlowTest):
         )
         self.run_flow()
         self.assertEqual(self.read("sum"), f"{1500 * 1501 // 2}\n")
+
+    def test_a_large_file_that_many_steps_read_is_as_it_was_made_for_each(self):
+        self.write("source", bytes(33 * MB))
+        self.flow(
+            """
+            made: source
+                cat $< > $@; echo >> $@
+            {}.out: made source
+                .array 1-4
+                test {} != 3 || echo spoilt | tee -a $^ > /dev/null; stat -c '%s' $^ > $@
+            """
+        )
+        self.run_flow()
+        sizes = [[int(size) - 33 * MB for size in self.read(f"{step}.out").split()] for step in range(1, 5)]
+        self.assertEqual((sizes, self.setbacks()), ([[1, 0], [1, 0], [8, 7], [1, 0]], []))
 
     def test_json_is_run_drawn_and_shown(self):
         steps = [

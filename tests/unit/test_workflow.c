@@ -61,6 +61,17 @@ TEST(a_makefile_means_what_it_means_to_make)
                      "y! < : [touch][y]\nx! < in : [c99][-a][-b][-c][-o][x]\n");
 }
 
+TEST(json_may_be_fenced_and_have_whole_numbers_with_a_point)
+{
+    READS("```json\n[{\"outputs\": \"x\", \"retries\": 2.0, \"command\": \"true\"}]\n```\n",
+          "x! < : [true]\n");
+}
+
+TEST(another_shell_may_be_named)
+{
+    READS("SHELL := /usr/bin/env bash\nx:\n\ttouch x\n", "x! < : [/usr/bin/env][bash][-c][touch x]\n");
+}
+
 TEST(names_stay_text_in_a_command)
 {
     g_autoptr(NsWorkflow) workflow =
@@ -75,6 +86,7 @@ TEST(names_stay_text_in_a_command)
 TEST(wildcards_and_folders_stand_for_what_is_made_in_unit_order)
 {
     test_write("d/10", "stale");
+    test_write("d/10.~1~", "older");
     test_write("d/own", "");
     test_write("tool", "");
     READS("d/{unit}:\n\t.range 9-10\n\t./tool {first} {last}\nx: d/*\n\tcat $^\ny: d\n\tls $^\n",
