@@ -17,7 +17,7 @@ static void add_holder(NsPlanner *planner, Node *node, uint64_t key)
     if (g_hash_table_size(node->cached) >= MOST_CACHED)
         return;
     if (!g_hash_table_contains(planner->holders, &key))
-        g_hash_table_insert(planner->holders, g_memdup2(&key, sizeof key), g_hash_table_new(NULL, NULL));
+        g_hash_table_insert(planner->holders, g_memdup2(&key, sizeof key), planner_new_node_set());
     g_hash_table_add(g_hash_table_lookup(planner->holders, &key), node);
     g_hash_table_add(node->cached, g_memdup2(&key, sizeof key));
 }

@@ -12,6 +12,16 @@ static void free_node(void *node)
     g_free(node);
 }
 
+static guint hash_node(const void *node)
+{
+    return ((const Node *)node)->id;
+}
+
+GHashTable *planner_new_node_set(void)
+{
+    return g_hash_table_new(hash_node, NULL);
+}
+
 NsPlanner *ns_planner_new(NsAttemptId first_attempt)
 {
     NsPlanner *planner = g_new(NsPlanner, 1);
@@ -20,8 +30,8 @@ NsPlanner *ns_planner_new(NsAttemptId first_attempt)
         .steps = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)step_free),
         .attempts = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
         .open = g_sequence_new(NULL),
-        .parked = g_hash_table_new(NULL, NULL),
-        .congested = g_hash_table_new(NULL, NULL),
+        .parked = planner_new_node_set(),
+        .congested = planner_new_node_set(),
         .ready = g_sequence_new(NULL),
         .contested = g_sequence_new(NULL),
         .contests = 1,
@@ -34,7 +44,7 @@ NsPlanner *ns_planner_new(NsAttemptId first_attempt)
         .next_attempt = first_attempt,
         .forecaster = ns_forecaster_new(),
         .actions = g_array_new(FALSE, FALSE, sizeof(NsAction)),
-        .dozing = g_hash_table_new(NULL, NULL),
+        .dozing = planner_new_node_set(),
         .claims = g_sequence_new(NULL),
         .requests = g_array_new(FALSE, FALSE, sizeof(NsGraphRequest)),
     };

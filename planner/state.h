@@ -256,6 +256,7 @@ typedef struct {
 /* planner.c */
 void planner_act(NsPlanner *planner, const NsAction *action);
 Node *planner_node(const NsPlanner *planner, NsNodeId id);
+GHashTable *planner_new_node_set(void);  /* whose order does not depend on addresses, so that runs repeat */
 Sample planner_sample(const Step *step); /* of the nodes that may run it */
 Step *planner_step(const NsPlanner *planner, NsStepId id);
 
