@@ -2,12 +2,16 @@
  * after it has ended. Any set of steps takes its earliest release, then the time that the pool needs for its
  * work, and then its shortest tail. Files between nodes are taken to move at once. */
 #include "sim/bound.h"
+#include "sim/heap.h"
 #include "sim/offer.h"
 #include "sim/work.h"
 
 #include <math.h>
 
-#define CUTS 24 /* the releases, and the tails, at which sets are tried */
+#define CUTS 24      /* the releases, and the tails, at which sets are tried */
+#define ALIKE 0.95   /* steps whose work is within this factor are counted together */
+#define SHORTEST 0.1 /* of the longest: shorter steps are not counted */
+#define MOST_COUNTED 1000
 
 typedef struct {
     double unit, work; /* that of one unit, and of all */
@@ -131,6 +135,69 @@ static double bound_of_set(const Bounding *bounding, SimOffer *offer, double rel
     return work > 0 ? fmax(sim_offer_when(offer, release, work), release + seconds) + tail : 0;
 }
 
+typedef struct {
+    const SimLife *life;
+    SimEntry end; /* of its next step */
+} Slot;
+
+static void run_next(SimHeap *ends, Slot *slot, double from, double work)
+{
+    slot->end.owner = slot;
+    sim_heap_put(ends, &slot->end,
+                 sim_offer_earliest_end(*slot->life, from, work / slot->life->node->speed, INFINITY));
+}
+
+/* When the pool can have run `count` whole steps of this much work each. */
+static double time_to_count(const Bounding *bounding, double from, double work, uint32_t count)
+{
+    g_autoptr(GPtrArray) slots = g_ptr_array_new_with_free_func(g_free);
+    const SimLife *unused = bounding->lives;
+    const SimLife *last = unused + bounding->scenario->node_count - 1;
+    SimHeap ends = { 0 };
+    double time = from;
+    for (uint32_t left = count; left && isfinite(time); left--) {
+        for (; unused <= last &&
+               (!ends.count || from + work / unused->node->speed < sim_heap_first(&ends)->key);
+             unused++)
+            for (uint32_t i = 0; i < MIN(unused->node->slots, left); i++) {
+                g_ptr_array_add(slots, g_memdup2(&(Slot){ unused }, sizeof(Slot)));
+                run_next(&ends, slots->pdata[slots->len - 1], from, work);
+            }
+        time = sim_heap_first(&ends)->key;
+        run_next(&ends, sim_heap_first(&ends)->owner, time, work);
+    }
+    sim_heap_clear(&ends);
+    return time;
+}
+
+/* Steps cannot be cut. The k longest with at least this release take as long as k of the shortest of them. */
+static double bound_of_longest(const Bounding *bounding, double release)
+{
+    const Window *end = bounding->windows + bounding->graph->step_count;
+    double bound = 0;
+    double tail = INFINITY;
+    double longest = 0;
+    double alike = 0; /* the first since the last count */
+    uint32_t count = 0;
+    for (const Window *each = bounding->windows, *next; each < end && count < MOST_COUNTED; each = next) {
+        for (next = each + 1; next < end && next->release < release; next++)
+            continue;
+        if (each->release < release)
+            continue;
+        longest = fmax(longest, each->unit);
+        if (each->unit <= SHORTEST * longest)
+            break;
+        alike = fmax(alike, each->unit);
+        tail = fmin(tail, each->tail);
+        count++;
+        if (next < end && next->unit >= ALIKE * alike)
+            continue;
+        bound = fmax(bound, time_to_count(bounding, release, each->unit, count) + tail);
+        alike = 0;
+    }
+    return bound;
+}
+
 /* Evenly spaced among the different releases, or tails. Returns how many. */
 static uint32_t choose_cuts(const Bounding *bounding, bool tails, double cuts[CUTS])
 {
@@ -155,9 +222,11 @@ static double bound_of_sets(const Bounding *bounding, SimOffer *offer)
     uint32_t tail_count = choose_cuts(bounding, true, tails);
     double bound = 0;
     qsort(bounding->windows, bounding->graph->step_count, sizeof(Window), compare_work);
-    for (uint32_t i = 0; i < release_count; i++)
+    for (uint32_t i = 0; i < release_count; i++) {
+        bound = fmax(bound, bound_of_longest(bounding, releases[i]));
         for (uint32_t j = 0; j < tail_count; j++)
             bound = fmax(bound, bound_of_set(bounding, offer, releases[i], tails[j]));
+    }
     return bound;
 }
 

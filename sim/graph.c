@@ -82,14 +82,16 @@ void sim_graph_end_step(Sim *sim, NsStepId id)
 {
     uint32_t number = sim_graph_step_of(sim, id);
     const NsGraphStep *step = &sim->scenario->job.graph->steps[number];
-    if (ns_planner_tally(sim->planner, id).state != NS_STATE_DONE)
+    sim->has_news = true;
+    if (ns_planner_tally(sim->planner, id).state != NS_STATE_DONE) {
+        ns_graph_step_failed(sim->graph, number);
         return;
+    }
     for (uint32_t i = 0; step->subtasks > 1 && i < step->output_count; i++)
         sim_graph_hear_file(sim, step->outputs[i], NS_HEAD);
     ns_graph_step_done(sim->graph, number);
     ns_planner_remove_step(sim->planner, id);
     g_clear_pointer(&sim->runs->pdata[id - 1], g_free);
-    sim->has_news = true;
 }
 
 void sim_graph_hear_file(Sim *sim, uint32_t file, NsNodeId place)

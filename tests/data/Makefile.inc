@@ -5,6 +5,7 @@ EXTRA_DIST += \
 	tests/data/check_forecast.py \
 	tests/data/check_logs.py \
 	tests/data/check_place.py \
+	tests/data/check_sim.py \
 	tests/data/estimates.R
 
 noinst_PROGRAMS += tests/data/backtest

@@ -82,6 +82,16 @@ TEST(the_bound_counts_a_wide_stage_between_narrow_ones)
     ck_assert_double_eq_tol(ns_sim_bound(&scenario), 10 + 40 + 30, 1e-9);
 }
 
+TEST(the_bound_knows_that_a_step_cannot_be_cut)
+{
+    Drawing bag = { 0 };
+    for (int i = 0; i < 3; i++)
+        add_step(&bag, 60, 0);
+    NsSimNode nodes[] = { { "a", 1, 3 }, { "b", 1, 2 }, { "c", 1, 1 } };
+    NsSimScenario scenario = scenario_of(nodes, 3, &bag, "olb");
+    ck_assert_double_eq_tol(ns_sim_bound(&scenario), 40, 1e-9);
+}
+
 static void draw_graph(Drawing *drawing)
 {
     *drawing = (Drawing){ .files[0].size = test_below(20) * MB };
