@@ -43,6 +43,7 @@ libplanner_a_SOURCES = \
 	planner/graph/offer.c \
 	planner/graph/outline.c \
 	planner/graph/rank.c \
+	planner/graph/sources.c \
 	planner/graph/state.h \
 	planner/graph/vertex.c \
 	planner/heuristics/agenda.c planner/heuristics/agenda.h \

@@ -1,5 +1,5 @@
 /* When work is likely to end on a node, failures included. */
-#include "planner/state.h"
+#include "planner/graph/hooks.h"
 
 #include <math.h>
 
@@ -29,8 +29,9 @@ double prospect_with_restarts(const NsPlanner *planner, const Node *node, double
 
 double prospect_wait(const Step *step, const Node *node, NsSpan span)
 {
-    double fetching =
-        node->bandwidth > 0 ? (double)locality_missing(step, node, span.first) / node->bandwidth : 0;
+    double missing = fmax((double)locality_missing(step, node, span.first),
+                          step->vertex ? graph_missing(step->vertex, node) : 0);
+    double fetching = node->bandwidth > 0 ? missing / node->bandwidth : 0;
     if (node->busy < node->slots || !copy_is_allowed(step))
         return fetching;
     NsEstimate estimate = estimate_of(step, node);

@@ -2,18 +2,7 @@
  */
 #include "planner/graph/state.h"
 
-#define SOURCES_LOOKED_AT 16
 #define INSURANCE 0.05 /* of a transfer's time: it runs in the background, so a smaller loss is worth it */
-
-static bool has_holder(const File *file)
-{
-    return file->holders && file->holders->len;
-}
-
-static NsNodeId holder_at(const File *file, guint i)
-{
-    return g_array_index(file->holders, NsNodeId, i);
-}
 
 bool files_held(const NsGraph *graph, uint32_t index, NsNodeId node_id)
 {
@@ -164,6 +153,7 @@ static void add_holder(NsGraph *graph, uint32_t index, NsNodeId node_id)
         file->holders = g_array_new(FALSE, FALSE, sizeof(NsNodeId));
     g_array_append_val(file->holders, node_id);
     file->dormant = false;
+    sources_note_arrival(graph, file, node_id);
     files_update(graph, index);
 }
 
@@ -203,43 +193,6 @@ void graphs_lose_node(NsPlanner *planner, const Node *node)
         for (void *key; g_hash_table_iter_next(&files, &key, NULL);)
             drop_holder(graph, GPOINTER_TO_UINT(key) - 1, node->id);
     }
-}
-
-/* auto takes the holder that would be through soonest. The published heuristics know only where a file came
- * from. */
-static NsNodeId choose_source(const NsGraph *graph, const File *file, double now)
-{
-    const NsPlanner *planner = graph->planner;
-    if (graph->via_head || !has_holder(file))
-        return file->at_head ? NS_HEAD : NS_NOWHERE;
-    if (graph->policy != NS_POLICY_AUTO)
-        return file->at_head && file->maker == NONE ? NS_HEAD : holder_at(file, 0);
-    double size = (double)file->size;
-    NsNodeId best = NS_HEAD;
-    double least =
-        file->at_head ? fmax(planner->head_sending, now) + size * hosts_slowness(planner, NULL) : INFINITY;
-    for (guint i = 0; i < MIN(file->holders->len, SOURCES_LOOKED_AT); i++) {
-        const Node *holder = planner_node(planner, holder_at(file, file->holders->len - 1 - i));
-        double end = fmax(holder->sending, now) + size * hosts_slowness(planner, holder);
-        if (end < least) {
-            least = end;
-            best = holder->id;
-        }
-    }
-    return best;
-}
-
-NsNodeId ns_graph_source(NsGraph *graph, double now, uint32_t index, NsNodeId node_id)
-{
-    const File *file = file_at(graph, index);
-    if (files_held(graph, index, node_id))
-        return node_id;
-    NsPlanner *planner = graph->planner;
-    NsNodeId source = choose_source(graph, file, now);
-    if (source != NS_NOWHERE)
-        hosts_book(planner, source == NS_HEAD ? NULL : planner_node(planner, source),
-                   planner_node(planner, node_id), (double)file->size, now);
-    return source;
 }
 
 /* The node would have to keep the files for about as long as the rest of the step's path takes. */

@@ -55,8 +55,10 @@ void ns_graph_free(NsGraph *graph)
     g_queue_unlink(&planner->graphs, &graph->in_planner);
     if (graph->in_restless.data)
         g_queue_unlink(&planner->restless, &graph->in_restless);
-    for (guint i = 0; i < graph->files->len; i++)
+    for (guint i = 0; i < graph->files->len; i++) {
         g_clear_pointer(&file_at(graph, i)->holders, g_array_unref);
+        g_clear_pointer(&file_at(graph, i)->flights, g_array_unref);
+    }
     GArray *arrays[] = { graph->files, graph->readings, graph->outputs,
                          graph->order, graph->doubts,   graph->deferred };
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)

@@ -17,6 +17,8 @@ void graph_reconsider_step(Step *step);
 void graph_detach(Step *step);
 void graph_note_success(const Attempt *attempt, double elapsed);
 
+double graph_missing(const Vertex *vertex, const Node *node); /* bytes of its inputs */
+
 /* Whether the graph has a better claim to the next slot than the step. */
 bool graph_precedes(const NsGraph *graph, const Step *step);
 Answer graph_offer(NsGraph *graph, Node *node, double now);

@@ -97,13 +97,20 @@ static Vertex *choose_step(NsGraph *graph, Vertex *best, const Node *node)
     return best;
 }
 
-static double time_on(const Vertex *vertex, const Node *node, double seconds, double now)
+double graph_missing(const Vertex *vertex, const Node *node)
 {
     const NsGraph *graph = vertex->graph;
     double bytes = 0;
     for (uint32_t i = 0; i < vertex->input_count; i++)
         if (file_at(graph, input_of(vertex, i))->size && !files_held(graph, input_of(vertex, i), node->id))
             bytes += (double)file_at(graph, input_of(vertex, i))->size;
+    return bytes;
+}
+
+static double time_on(const Vertex *vertex, const Node *node, double seconds, double now)
+{
+    const NsGraph *graph = vertex->graph;
+    double bytes = graph_missing(vertex, node);
     double time =
         (node->bandwidth > 0 ? bytes / node->bandwidth : rank_transfer(graph, bytes)) + seconds / node->speed;
     return time * (1 + hosts_hazard(graph->planner, node, now, time) * time);

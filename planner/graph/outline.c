@@ -3,7 +3,8 @@
 #include "planner/graph/state.h"
 
 #define LONG 20        /* turnarounds: shorter steps gain more from queues than from a plan */
-#define KNOWN 0.9      /* of the steps: auto does not plan on fewer estimates */
+#define DOUBTFUL 0.04  /* the variance of the logarithms of times: past it, auto does better without a plan \
+                        */
 #define MOST_INPUTS 32 /* for each task of a window */
 
 typedef struct {
@@ -186,16 +187,16 @@ static double horizon_of(const Outline *outline)
     const NsPlanner *planner = outline->graph->planner;
     double sum = 0;
     double squares = 0;
-    double estimates = 0;
+    double doubts = 0;
     for (guint i = 0; i < outline->tasks->len; i++) {
-        bool known;
+        double doubt;
         double seconds =
-            rank_seconds(outline->tasks->pdata[i], &known) * (double)planner->slots / planner->speed;
+            rank_seconds(outline->tasks->pdata[i], &doubt) * (double)planner->slots / planner->speed;
         sum += seconds;
         squares += seconds * seconds;
-        estimates += known;
+        doubts += doubt * seconds;
     }
-    bool pays = !outline->full && estimates >= KNOWN * outline->tasks->len &&
+    bool pays = !outline->full && doubts <= DOUBTFUL * sum &&
                 sum > LONG * hosts_turnaround(planner) * outline->tasks->len;
     return pays ? squares / sum : 0;
 }
@@ -253,9 +254,15 @@ static ItemState check(Agenda *agenda, uint64_t item, Node *node, Step **step, N
     return ITEM_READY;
 }
 
+static double link_free(Agenda *agenda, const Entry *entry, double now)
+{
+    return sources_free_at(vertex_at(agenda->owner, (uint32_t)entry->item), entry->node, now,
+                           entry->fetch + 2 * entry->bytes * hosts_slowness(agenda->planner, entry->node));
+}
+
 Agenda *outline_agenda(NsGraph *graph)
 {
-    static const AgendaOwner methods = { describe, adopted, check };
+    static const AgendaOwner methods = { describe, adopted, check, link_free };
     bool plans = graph->policy == NS_POLICY_AUTO ||
                  (ns_policies[graph->policy].heuristic && graph->policy != NS_POLICY_OLB);
     return plans ? agenda_new(graph->planner, graph->policy, &methods, graph) : NULL;

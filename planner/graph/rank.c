@@ -6,9 +6,12 @@
     400000 /* steps and readings: a larger graph keeps the ranks that its steps came with \
             */
 #define RERANKED_AN_EVENT 32
+#define NO_IDEA 1       /* a variance of a logarithm */
+#define ENOUGH_CHECKS 4 /* of estimates against what steps took */
+#define MEMORY 0.95     /* of those, from one to the next */
 
 /* A command's own lesson comes first, then its hint in the light of the other hints, and then the mean. */
-double rank_seconds(const Vertex *vertex, bool *known)
+double rank_seconds(const Vertex *vertex, double *doubt)
 {
     const NsGraph *graph = vertex->graph;
     const NsLesson *lesson =
@@ -23,8 +26,12 @@ double rank_seconds(const Vertex *vertex, bool *known)
     } else if (vertex->cost > 0) {
         each = vertex->cost * (graph->hinted_cost > 0 ? graph->hinted_seconds / graph->hinted_cost : 1);
     }
-    if (known)
-        *known = vertex->times || lesson || vertex->cost > 0;
+    if (doubt && !vertex->times && !lesson && vertex->cost == 0)
+        *doubt = NO_IDEA;
+    else if (doubt)
+        *doubt = graph->checked >= ENOUGH_CHECKS ? graph->misses / graph->miss_weight
+                 : lesson                        ? lesson->spread
+                                                 : 0;
     return each * (double)vertex->subtasks;
 }
 
@@ -34,12 +41,27 @@ double rank_transfer(const NsGraph *graph, double bytes)
     return bytes / (planner->measured ? planner->bandwidth / planner->measured : USUAL_BANDWIDTH);
 }
 
+/* Long steps count for more, since it is they that make or break a plan. */
+static void check_estimate(const Vertex *vertex, double seconds)
+{
+    NsGraph *graph = vertex->graph;
+    double doubt;
+    double expected = rank_seconds(vertex, &doubt);
+    if (doubt == NO_IDEA || vertex->times || vertex->subtasks > 1 || !(seconds > 0 && expected > 0))
+        return;
+    double miss = log(seconds / expected);
+    graph->misses = MEMORY * graph->misses + fmax(seconds, expected) * fmin(miss * miss, NO_IDEA / 2.0);
+    graph->miss_weight = MEMORY * graph->miss_weight + fmax(seconds, expected);
+    graph->checked++;
+}
+
 void graph_note_success(const Attempt *attempt, double elapsed)
 {
     const Vertex *vertex = attempt->step->vertex;
     NsGraph *graph = vertex->graph;
     double units = vertex->subtasks > 1 ? (double)(attempt->facts.span.end - attempt->facts.span.first) : 1;
     double seconds = elapsed * attempt->node->speed;
+    check_estimate(vertex, seconds);
     graph->seconds += seconds;
     graph->succeeded += units;
     graph->hinted_seconds += vertex->cost > 0 ? seconds : 0;

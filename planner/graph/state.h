@@ -12,6 +12,7 @@ typedef struct {
     uint32_t stamp, datum;  /* its index in the model of that stamp */
     NsNodeId saver;         /* the node that is sending it to the head, or 0 */
     GArray *holders;        /* NsNodeId, oldest first; or NULL */
+    GArray *flights;        /* sources.c: its transfers that are under way; or NULL */
     bool at_head, result;
     bool made;      /* its maker has been done */
     bool dormant;   /* it is only remembered, and counts as there until a step that must run reads it */
@@ -93,6 +94,9 @@ struct NsGraph {
     /* Of the steps that have succeeded, in seconds on a node of speed 1. */
     double seconds, succeeded;
     double hinted_seconds, hinted_cost;
+    double misses,
+        miss_weight; /* their ratio is the variance of the logarithm of a time about its estimate */
+    uint64_t checked;
     uint64_t unranked; /* successes and additions since all were ranked */
 };
 
@@ -125,6 +129,16 @@ static inline const Reading *reading_at(const NsGraph *graph, uint32_t index)
     for (const Reading *reading = reading_at(graph, (file)->first_reading); reading; \
          reading = reading_at(graph, reading->next))
 
+static inline bool has_holder(const File *file)
+{
+    return file->holders && file->holders->len;
+}
+
+static inline NsNodeId holder_at(const File *file, guint i)
+{
+    return g_array_index(file->holders, NsNodeId, i);
+}
+
 static inline bool is_pending(const Vertex *vertex)
 {
     return vertex->phase == NS_GRAPH_WAITING || vertex->phase == NS_GRAPH_OPEN;
@@ -151,8 +165,14 @@ void files_spare(Vertex *maker);
 /* Decides which of the outputs that it has just made are worth a copy at the head. */
 void files_insure(const Vertex *vertex, const Node *node, double elapsed, double now);
 
+/* sources.c */
+void sources_note_arrival(NsGraph *graph, File *file, NsNodeId node_id);
+/* When the vertex's largest input that the node lacks could have a link to itself. */
+double sources_free_at(const Vertex *vertex, const Node *node, double now, double latest);
+
 /* rank.c */
-double rank_seconds(const Vertex *vertex, bool *known);   /* of all its subtasks, on a node of speed 1 */
+/* Of all its subtasks, on a node of speed 1. `doubt`, unless NULL, gets the variance of their logarithm. */
+double rank_seconds(const Vertex *vertex, double *doubt);
 double rank_transfer(const NsGraph *graph, double bytes); /* on a usual link */
 bool rank_matters(const NsGraph *graph);                  /* or steps go in the order of getting ready */
 void rank_from(NsGraph *graph, uint32_t first);           /* that place in `order` */

@@ -1,6 +1,6 @@
 #include "planner/heuristics/agenda.h"
 
-#include "planner/graph/graph.h"
+#include "planner/graph/hooks.h"
 
 #define SLICE 1e6           /* of work, in one turn */
 #define THOUGHT 0.01        /* of the time that a job has left: the most that auto spends on a plan */
@@ -278,8 +278,8 @@ static void hand_out(Agenda *agenda, Entry *entry, Step *step, NsSpan span, doub
 {
     Node *node = entry->node;
     bool ahead = node->busy >= node->slots;
-    double fetching =
-        ahead ? 0 : fmin(entry->start - entry->fetch, entry->bytes * hosts_slowness(agenda->planner, node));
+    double bytes = step->agenda == agenda ? entry->bytes : graph_missing(step->vertex, node);
+    double fetching = bytes * hosts_slowness(agenda->planner, node);
     take(agenda, entry);
     agenda->early |= now < entry->fetch - agenda->tolerance;
     if (step->agenda == agenda)
@@ -289,7 +289,7 @@ static void hand_out(Agenda *agenda, Entry *entry, Step *step, NsSpan span, doub
     dispatch_assign(step, node, span, NULL, 0, now);
     Attempt *attempt = node->attempts.tail->data;
     recall_drop(attempt);
-    attempt->started = ahead ? fmax(now, entry->start) : now + fmax(fetching, 0);
+    attempt->started = ahead ? fmax(now, entry->start) : now + fetching;
     attempt->length = entry->length;
 }
 
@@ -310,9 +310,11 @@ Answer agenda_offer(Agenda *agenda, Node *node, double now)
         return OFFER_DECLINED;
     if (full && !may_go_ahead(agenda, entry, step, now))
         return OFFER_RESERVED;
-    if ((full || entry->paced) && now < entry->fetch) {
-
-        dispatch_ask_again(planner, node, entry->fetch);
+    double due = full || entry->paced ? entry->fetch : now;
+    if (entry->paced && now >= due && agenda->methods->link_free)
+        due = agenda->methods->link_free(agenda, entry, now);
+    if (now < due) {
+        dispatch_ask_again(planner, node, due);
         return full ? OFFER_RESERVED : OFFER_DECLINED;
     }
     hand_out(agenda, entry, step, span, now);

@@ -31,6 +31,8 @@ typedef struct {
     void (*adopted)(Agenda *agenda);
     /* Sets the last two if it is ready. With a node, it may find that the node refuses it. */
     ItemState (*check)(Agenda *agenda, uint64_t item, Node *node, Step **step, NsSpan *span);
+    /* For a paced task whose time has come: when its link will really be free. Or NULL. */
+    double (*link_free)(Agenda *agenda, const Entry *entry, double now);
 } AgendaOwner;
 
 struct Agenda {

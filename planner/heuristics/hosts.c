@@ -53,6 +53,15 @@ static double rest_of(const Attempt *attempt, bool queued, double now)
     return queued ? attempt->length : fabs(attempt->started + attempt->length - now);
 }
 
+/* Such a copy gives way to any work. */
+static bool is_outrun(const Attempt *attempt, double now)
+{
+    for (const Attempt *twin = attempt->twin; twin != attempt; twin = twin->twin)
+        if (twin->whereabouts == AT_NODE && rest_of(twin, false, now) < rest_of(attempt, false, now))
+            return true;
+    return false;
+}
+
 /* Sets `foreseen` for the node's attempts. Those past its slots are spread over the lanes in turn. */
 static void foresee(const Node *node, double *free, uint32_t lanes, double now)
 {
@@ -63,6 +72,10 @@ static void foresee(const Node *node, double *free, uint32_t lanes, double now)
         attempt->foreseen = 0;
         if (attempt->whereabouts != AT_NODE)
             continue;
+        if (is_outrun(attempt, now)) {
+            attempt->foreseen = INFINITY;
+            continue;
+        }
         double *lane = &free[seen % lanes];
         attempt->foreseen = *lane += rest_of(attempt, seen++ >= node->slots, now);
     }

@@ -5,6 +5,58 @@
 #define SOURCES_LOOKED_AT 16 /* as in ns_graph_source */
 #define SLIGHT 0.01          /* of a task's time: a shorter transfer is not worth timing */
 
+/* Faster hosts take more of the work, so each is weighted by its speed. */
+static double usual_pace(const Model *model)
+{
+    double speed = 0;
+    double squares = 0;
+    for (uint32_t host = 0; host < model->host_count; host++) {
+        speed += 1 / model->hosts[host].pace;
+        squares += 1 / (model->hosts[host].pace * model->hosts[host].pace);
+    }
+    return speed / squares;
+}
+
+/* NULL if no host fails. */
+static const double *times_to_redo(Planning *planning)
+{
+    const Model *model = planning->model;
+    bool fails = false;
+    for (uint32_t host = 0; host < model->host_count; host++)
+        fails |= model->hosts[host].hazard > 0;
+    if (!fails)
+        return NULL;
+    double pace = usual_pace(model);
+    double *times = SCRATCH(planning, double, model->task_count);
+    for (uint32_t task = model->task_count; task--;) {
+        times[task] +=
+            model->tasks[task].times ? model_mean_time(model, task) : model->tasks[task].cost * pace;
+        FOR_EACH_INPUT (input, model, task) {
+            uint32_t maker = model->files[input->file].maker;
+            if (maker != NONE)
+                times[maker] = MAX(times[maker], times[task]);
+        }
+    }
+    return times;
+}
+
+/* A failure may come at any moment of a task, which then runs again on a usual host. It costs what that ends
+ * past the makespan. */
+double replay_risk(const Replay *replay)
+{
+    const Model *model = replay->model;
+    double risk = 0;
+    for (uint32_t task = 0; replay->redo && task < model->task_count; task++) {
+        const Placement *placed = &replay->placed[task];
+        double length = placed->finish - placed->start;
+        double failures = model->hosts[model->lanes[placed->lane].host].hazard * length;
+        double worst = MAX(placed->finish + replay->redo[task] - replay->makespan, 0);
+        risk += failures / (1 + failures / 2) *
+                (worst < length ? worst * worst / (2 * length) : worst - length / 2);
+    }
+    return risk;
+}
+
 Replay *replay_new(Planning *planning)
 {
     const Model *model = planning->model;
@@ -18,6 +70,7 @@ Replay *replay_new(Planning *planning)
                         SCRATCH(planning, Link, model->host_count + 1),
                         SCRATCH(planning, Copies *, model->file_count),
                         SCRATCH(planning, Copies *, model->file_count) };
+    replay->redo = times_to_redo(planning);
     for (uint32_t file = 0; file < model->file_count; file++) {
         if (model->files[file].readers < 2 || model->files[file].size == 0 ||
             (uint64_t)replay->shared_count * model->host_count > MOST_COPIES)
@@ -95,14 +148,15 @@ static Moment first_gap(const Replay *replay, uint32_t host, Moment moment)
 }
 
 /* The place that could start to send the file first, and delays the moment until then. With `wait`, that may
- * be a host to which it is still on its way. */
+ * be a host to which it is still on its way. The head is spared where a host will do. */
 static uint32_t source_of(const Replay *replay, uint32_t index, bool wait, Moment *moment)
 {
     const Model *model = replay->model;
     const Copies *copies = model->via_head ? NULL : replay->copies[index];
     uint32_t best = model->via_head ? model->host_count : origin_of(replay, &model->files[index]);
     Moment soonest = first_gap(replay, best, *moment);
-    for (uint32_t i = 0; copies && i < MIN(copies->count, SOURCES_LOOKED_AT) && soonest.time > moment->time;
+    for (uint32_t i = 0; copies && i < MIN(copies->count, SOURCES_LOOKED_AT) &&
+                         (soonest.time > moment->time || best == model->host_count);
          i++) {
         uint32_t host = copies->hosts[copies->count - 1 - i];
         if (copies->arrivals[host] > (wait ? soonest.time : moment->time))
@@ -110,8 +164,10 @@ static uint32_t source_of(const Replay *replay, uint32_t index, bool wait, Momen
         Moment there = *moment;
         delay(&there, copies->arrivals[host], replay->links[host].last_in);
         there = first_gap(replay, host, there);
-        best = there.time < soonest.time ? host : best;
-        soonest = there.time < soonest.time ? there : soonest;
+        if (there.time < soonest.time || (there.time == soonest.time && best == model->host_count)) {
+            best = host;
+            soonest = there;
+        }
         replay->planning->work++;
     }
     *moment = soonest;
@@ -197,7 +253,7 @@ void replay_play(Replay *replay, uint32_t task, uint32_t lane)
     Track *track = &replay->tracks[lane];
     Placement *placed = &replay->placed[task];
     Needs needs = needs_of(replay, task, host);
-    double time = replay_time(model, task, host);
+    double time = model_time(model, task, host);
     *placed = (Placement){ lane };
     Moment start = time_fetch(replay, &needs, lane, time, &placed->paced);
     placed->fetch = start.time;

@@ -1,6 +1,6 @@
 /* auto's judge of a plan. It plays the tasks in the order of a list, each at the end of its lane. Unlike the
  * published heuristics it lets a link carry one transfer at a time, fetches a file once for each host, and
- * adds the restarts that failures are expected to cause. */
+ * puts a price on failures. */
 #pragma once
 
 #include "planner/heuristics/calendar.h"
@@ -34,6 +34,7 @@ typedef struct {
     Copies **copies;   /* by file, where several tasks read it; or NULL */
     Copies **shared;   /* those */
     uint32_t shared_count;
+    const double *redo; /* by task: from its start on a usual host to the end; NULL if no host fails */
 
     double makespan, finishes; /* the second is their sum */
     uint32_t last;             /* the task that ends it */
@@ -46,9 +47,12 @@ void replay_reset(Replay *replay);
 /* The task's time on the host, with its expected restarts. */
 double replay_time(const Model *model, uint32_t task, uint32_t host);
 
+/* By how much failures are expected to delay what has been played. */
+double replay_risk(const Replay *replay);
+
 /* Its parents must have been played. */
 void replay_play(Replay *replay, uint32_t task, uint32_t lane);
 
-/* The lane on which it would end first, if it were played next. */
+/* The lane on which it would end first, restarts included, if it were played next. */
 uint32_t replay_best_lane(Replay *replay, uint32_t task);
 uint32_t replay_freest_lane(const Replay *replay, uint32_t host);

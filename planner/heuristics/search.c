@@ -7,14 +7,15 @@
 #define BALANCE_A_CHOICE 8000 /* work for each pair of a task and a lane, where their times are unrelated */
 #define BALANCE_A_TASK 2000   /* and else for each task */
 #define EARLINESS \
-    0.05                /* the weight of the mean finish beside the makespan, which many changes leave alone \
+    0.3                 /* the weight of the mean finish beside the makespan, which many changes leave alone \
                          */
 #define TOLERANCE 0.004 /* of the score: how much worse a change may be at first */
 #define NEARBY 24       /* places in the list */
 
 typedef struct {
     uint32_t *list, *lanes;
-    double score;
+    double score;     /* seconds; the lower, the better */
+    double earliness; /* the part of it that is for the mean finish */
 } Draft;
 
 typedef struct {
@@ -43,17 +44,19 @@ static void copy_draft(const Model *model, Draft *to, const Draft *from)
     memcpy(to->list, from->list, model->task_count * sizeof *to->list);
     memcpy(to->lanes, from->lanes, model->task_count * sizeof *to->lanes);
     to->score = from->score;
+    to->earliness = from->earliness;
 }
 
 static void score(Search *search, Draft *draft)
 {
     const Replay *replay = search->replay;
-    draft->score = replay->makespan + EARLINESS * replay->finishes / replay->model->task_count;
+    draft->earliness = replay->model->is_bag ? 0 : EARLINESS * replay->finishes / replay->model->task_count;
+    draft->score = replay->makespan + replay_risk(replay) + draft->earliness;
     if (draft != &search->best && !(draft->score >= search->best.score))
         copy_draft(replay->model, &search->best, draft);
 }
 
-/* It gives up, with an infinite score, once that is sure to be above `hopeless`. */
+/* It gives up, with an infinite score, once the makespan is past `hopeless`. */
 static void judge(Search *search, Draft *draft, double hopeless)
 {
     Replay *replay = search->replay;
@@ -317,7 +320,7 @@ static void try_change(Planning *planning)
     double limit = search->current.score * (1 + TOLERANCE * left * left * g_rand_double(planning->random));
     copy_draft(planning->model, &search->trial, &search->current);
     change_trial(planning);
-    judge(search, &search->trial, limit / (1 + EARLINESS / 4));
+    judge(search, &search->trial, limit - 0.9 * search->current.earliness);
     if (search->trial.score <= limit)
         accept_trial(planning);
 }

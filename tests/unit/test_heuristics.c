@@ -266,5 +266,5 @@ TEST(auto_gives_a_long_task_to_a_dependable_host_rather_than_a_fast_one)
     uint32_t file = model_add_file(model, (Datum){ 0, 0 });
     model_add_task(model, (Task){ 1, 200, .last_host = NONE }, &file, 1);
     model_seal(model);
-    ck_assert_str_eq(choices(model, NS_POLICY_AUTO), "1:1 2:2 = 265.127");
+    ck_assert_str_eq(choices(model, NS_POLICY_AUTO), "1:1 2:2 = 265");
 }
