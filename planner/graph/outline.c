@@ -2,10 +2,10 @@
  * wait only for each other or for steps under way. A step of several subtasks has a plan of its own. */
 #include "planner/graph/state.h"
 
-#define LONG 20        /* turnarounds: shorter steps gain more from queues than from a plan */
-#define DOUBTFUL 0.04  /* the variance of the logarithms of times: past it, auto does better without a plan \
-                        */
-#define MOST_INPUTS 32 /* for each task of a window */
+#define LONG 20            /* turnarounds: shorter steps gain more from queues than from a plan */
+#define DOUBTFUL 0.04      /* a variance of the logarithms of times: past it, a plan does harm */
+#define MOST_INPUTS 32     /* for each task of a window */
+#define MOST_LOOKS 8000000 /* inputs times nodes */
 
 typedef struct {
     NsGraph *graph;
@@ -40,7 +40,8 @@ static bool is_task(const Vertex *vertex)
 static void add_task(Outline *outline, Vertex *vertex)
 {
     outline->full |=
-        outline->tasks->len == outline->window || outline->inputs > MOST_INPUTS * outline->window;
+        outline->tasks->len == outline->window ||
+        outline->inputs > MIN(MOST_INPUTS * outline->window, MOST_LOOKS / outline->graph->planner->serving);
     if (outline->full)
         return;
     see(outline->graph, vertex);

@@ -5,7 +5,7 @@
 #define SLICE 1e6           /* of work, in one turn */
 #define THOUGHT 0.01        /* of the time that a job has left: the most that auto spends on a plan */
 #define MOST_THOUGHT 1.2e8  /* work */
-#define SECOND_THOUGHT 0.05 /* of that, for each plan after the first */
+#define SECOND_THOUGHT 0.05 /* of that, for each plan but the first that reaches the end */
 #define DRIFT 0.03          /* of a plan's length: so much ahead or behind, auto plans again */
 #define NOTICEABLE 0.05     /* seconds */
 #define WORTH_AHEAD 0.002   /* of a task's time: a shorter fetch can wait for its slot */
@@ -166,7 +166,8 @@ static void plan(Agenda *agenda, double now)
     }
     agenda->model = g_steal_pointer(&model);
     agenda->planning = planning_new(agenda->model, agenda->policy, planner->seed + planner->plans++, budget);
-    agenda->planning->effort = agenda->plans ? SECOND_THOUGHT : 1;
+    agenda->planning->effort = agenda->partial || agenda->has_searched ? SECOND_THOUGHT : 1;
+    agenda->has_searched |= !agenda->partial;
     agenda->in_thinking.data = agenda;
     g_queue_push_tail_link(&planner->thinking, &agenda->in_thinking);
     think(agenda, now);

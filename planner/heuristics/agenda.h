@@ -60,6 +60,7 @@ struct Agenda {
     double tolerance;    /* seconds */
     double calm_until;   /* auto does not plan again sooner for a mere change of times */
     uint32_t plans;
+    bool has_searched; /* with auto's whole budget */
     double first_makespan;
 };
 

@@ -148,6 +148,12 @@ static void draft_lookahead(Planning *planning)
         consult(planning, NS_POLICY_LOOKAHEAD);
 }
 
+static void draft_min_min(Planning *planning)
+{
+    if (planning->model->is_bag && planning->model->tasks[0].times)
+        consult(planning, NS_POLICY_MIN_MIN);
+}
+
 static void draft_longest_first(Planning *planning)
 {
     Search *search = planning->state;
@@ -354,8 +360,9 @@ static void next_stage(Planning *planning)
 {
     static void (*const stages[])(Planning *) = {
         draft_as_before, draft_longest_first, draft_short_at_both_ends,
-        draft_heft,      draft_peft,          draft_lookahead,
-        improve_bag,     improve_graph,       finish,
+        draft_min_min,   draft_heft,          draft_peft,
+        draft_lookahead, improve_bag,         improve_graph,
+        finish,
     };
     stages[((Search *)planning->state)->stage++](planning);
 }
