@@ -4,10 +4,11 @@
 
 #include <math.h>
 
-#define PINGS 3
+#define PINGS 4
 #define LEAST_ROUND (8U << 10)
 #define NOTICEABLE 0.01 /* seconds */
-#define TELLING 3       /* rounds in a row */
+#define MOST_JITTER 0.02
+#define TELLING 3 /* rounds in a row */
 
 uint32_t ns_gauge_next(NsGauge *gauge)
 {
@@ -20,7 +21,7 @@ uint32_t ns_gauge_next(NsGauge *gauge)
 void ns_gauge_took(NsGauge *gauge, double seconds, double round_trip)
 {
     /* On a long path, the first round trips show only how TCP starts. */
-    double enough = fmax(NOTICEABLE, 2 * round_trip);
+    double enough = fmax(NOTICEABLE + fmin(gauge->jitter, MOST_JITTER), 2 * round_trip);
     double flowing = fmax(fmax(seconds - round_trip, seconds / 4), 1e-6);
     double rate = gauge->size / flowing;
     gauge->rates[gauge->rounds++ % TELLING] = rate;
@@ -51,13 +52,14 @@ static bool exchange(NsChannel *channel, NsWay way, uint32_t size, double *secon
 bool ns_probe_lead(NsChannel *channel, NsWay way, NsFinding *finding, GError **error)
 {
     double seconds = 0;
-    double round_trip = INFINITY;
+    double round_trip = INFINITY, longest = 0;
     for (int i = 0; i < PINGS; i++) {
         if (!exchange(channel, way, 0, &seconds, error))
             return false;
         round_trip = fmin(round_trip, seconds);
+        longest = i ? fmax(longest, seconds) : 0; /* the first also waits for the end of the handshake */
     }
-    NsGauge gauge = { 0 };
+    NsGauge gauge = { .jitter = fmax(longest - round_trip, 0) };
     while (way != NS_WAY_NONE && ns_gauge_next(&gauge)) {
         if (!exchange(channel, way, gauge.size, &seconds, error))
             return false;

@@ -11,9 +11,10 @@
 #define NS_PROBE_BYTES (6U << 20) /* in all its rounds, at most */
 #define NS_PROBE_MESSAGES 40      /* at most */
 
-/* The choice of rounds, apart from any socket. Starts zeroed. */
+/* The choice of rounds, apart from any socket. Starts zeroed, but for `jitter`. */
 typedef struct {
     uint32_t size; /* of the next round */
+    double jitter; /* seconds by which the machines alone may hold up a round */
     unsigned rounds, telling;
     uint64_t bytes;
     double rates[3];

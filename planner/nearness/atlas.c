@@ -208,6 +208,11 @@ static bool is_plausible(const Node *node, const NsSite *site)
     return ratio == 0 || (ratio < NS_NEAR && ratio > 1.0 / NS_NEAR);
 }
 
+static bool looks_like(const Node *node, const NsSite *site, const Node *member)
+{
+    return likeness(node, member) >= subnet_of(node) && is_plausible(node, site);
+}
+
 /* Once the most similar address has misled, a site that others have joined goes before a lone node. */
 static unsigned promise_of(const Inquiry *inquiry, const NsSite *site, const Node *partner)
 {
@@ -258,13 +263,15 @@ static void send_back(NsAtlas *atlas, Node *node)
     enqueue(atlas, node);
 }
 
-/* Nodes that cannot call each other stand alone, until one that answers appears among them. */
-static void recall_blind(NsAtlas *atlas, const Node *beacon)
+/* A node may stand alone because it could not call the others, or after a bad probe. It is tried again when
+ * one like it has answered a call, or has found company. */
+static void recall_lone(NsAtlas *atlas, const Node *beacon)
 {
     for (uint32_t id = NS_SITE_MAPPED + 1; id < atlas->sites->len; id++) {
         const NsSite *site = site_at(atlas, id);
         Node *node = site->members->len == 1 ? member_at(atlas, site, 0) : NULL;
-        if (node && node->blind && likeness(node, beacon) >= subnet_of(node))
+        if (node && node != beacon && (node->blind || beacon->site->members->len > 1) &&
+            looks_like(node, beacon->site, beacon))
             send_back(atlas, node);
     }
 }
@@ -284,8 +291,8 @@ static void conclude(NsAtlas *atlas, NsSite *site)
     assign(inquiry.node, site);
     note_path(&site->link, &site->link_probes, inquiry.node->from_head);
     note_path(&site->inside, &site->inside_probes, inquiry.inside);
-    if (inquiry.node->answers && site->id != NS_SITE_HOME)
-        recall_blind(atlas, inquiry.node);
+    if ((inquiry.node->answers || site->members->len > 1) && site->id != NS_SITE_HOME)
+        recall_lone(atlas, inquiry.node);
 }
 
 static void found_site(NsAtlas *atlas)
@@ -308,7 +315,9 @@ static bool ask(NsAtlas *atlas, const Node *dialler, const Node *listener, NsWay
 static void compare_with(NsAtlas *atlas, NsSite *site)
 {
     Inquiry *inquiry = &atlas->inquiry;
-    inquiry->site = inquiry->tried[inquiry->tries++] = site;
+    if (!was_tried(inquiry, site))
+        inquiry->tried[inquiry->tries++] = site;
+    inquiry->site = site;
     inquiry->partner = partner_in(atlas, site);
     inquiry->calls = 0;
 }
@@ -349,10 +358,7 @@ static bool judge(NsAtlas *atlas)
     if (inside == 0)
         inquiry->node->blind = inquiry->partner->blind = true;
     inquiry->inside = (NsPath){ 0 };
-    if (ratio >= NS_NEAR / 2.0 && !inquiry->repeated)
-        inquiry->repeated = true;
-    else
-        inquiry->site = NULL;
+    inquiry->site = NULL;
     return false;
 }
 
@@ -386,6 +392,19 @@ static void come_home(NsAtlas *atlas)
     conclude(atlas, site_at(atlas, NS_SITE_HOME));
 }
 
+/* A busy machine can make a near node seem far, so the likeliest site is tried once more before a new one is
+ * founded. NULL if there is none. */
+static NsSite *second_chance(NsAtlas *atlas)
+{
+    Inquiry *inquiry = &atlas->inquiry;
+    NsSite *site = inquiry->tried[0];
+    if (inquiry->repeated || !site || !site->members->len ||
+        !looks_like(inquiry->node, site, partner_in(atlas, site)))
+        return NULL;
+    inquiry->repeated = true;
+    return site;
+}
+
 static bool advance(NsAtlas *atlas)
 {
     Inquiry *inquiry = &atlas->inquiry;
@@ -398,6 +417,8 @@ static bool advance(NsAtlas *atlas)
     if (inquiry->site)
         return judge(atlas);
     NsSite *site = choose_site(atlas, inquiry);
+    if (!site && inquiry->node->from_head.bandwidth > 0)
+        site = second_chance(atlas);
     if (site)
         compare_with(atlas, site);
     else if (inquiry->node->from_head.bandwidth > 0)

@@ -54,8 +54,8 @@ void ns_atlas_free(NsAtlas *atlas);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NsAtlas, ns_atlas_free)
 
 /* A node that returns to the same whereabouts keeps its site. */
-void ns_atlas_node_up(NsAtlas *atlas, NsNodeId node, const NsWhereabouts *where);
-void ns_atlas_node_down(NsAtlas *atlas, NsNodeId node);
+void ns_atlas_node_up(NsAtlas *atlas, NsNodeId id, const NsWhereabouts *where);
+void ns_atlas_node_down(NsAtlas *atlas, NsNodeId id);
 
 /* False if all nodes have their sites. Each sounding must be answered before the next is asked for. */
 bool ns_atlas_next(NsAtlas *atlas, NsSounding *sounding);

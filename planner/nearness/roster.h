@@ -21,8 +21,8 @@ void ns_roster_free(NsRoster *roster);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NsRoster, ns_roster_free)
 
 /* The name must outlive the roster. `where.mapped` is filled in here. */
-void ns_roster_node_up(NsRoster *roster, NsNodeId node, const char *name, NsWhereabouts where);
-void ns_roster_node_down(NsRoster *roster, NsNodeId node);
+void ns_roster_node_up(NsRoster *roster, NsNodeId id, const char *name, NsWhereabouts where);
+void ns_roster_node_down(NsRoster *roster, NsNodeId id);
 
 /* False if no probe is due. Each must be answered before the next is asked for. */
 bool ns_roster_next_probe(NsRoster *roster, NsSounding *sounding);
@@ -34,23 +34,23 @@ void ns_roster_adopt(NsRoster *roster, double now, NsRegion *region);
 
 /* A transfer from the server has failed for this node. One node alone deposes only a few servers; then it is
  * taken to be at fault itself, and is left to the head. */
-void ns_roster_complain(NsRoster *roster, double now, NsNodeId node, NsNodeId server);
+void ns_roster_complain(NsRoster *roster, double now, NsNodeId id, NsNodeId server);
 
 /* The server has failed the head. */
 void ns_roster_shun(NsRoster *roster, double now, NsNodeId server);
 
 /* The node is about to fetch a large input of the step. That makes it a good heir to its server, and has an
  * old plan checked against the latest estimates. */
-void ns_roster_note_use(NsRoster *roster, double now, NsNodeId node, NsStepId step);
+void ns_roster_note_use(NsRoster *roster, double now, NsNodeId id, NsStepId step);
 
 /* The appointed server of the node, or 0 for the head. */
-NsNodeId ns_roster_source(const NsRoster *roster, double now, NsNodeId node);
+NsNodeId ns_roster_source(const NsRoster *roster, double now, NsNodeId id);
 
 /* How many nodes fetch from it. */
-unsigned ns_roster_group_size(const NsRoster *roster, NsNodeId node);
+unsigned ns_roster_group_size(const NsRoster *roster, NsNodeId id);
 
 /* False while probes or a search may yet give the node a server, which a large fetch should wait for. */
-bool ns_roster_is_decided(const NsRoster *roster, NsNodeId node);
+bool ns_roster_is_decided(const NsRoster *roster, NsNodeId id);
 
 /* Whether no probe and no search is due or under way. */
 bool ns_roster_is_at_rest(const NsRoster *roster);

@@ -293,7 +293,8 @@ class Access(SitesTest):
         self.assertEqual(self.address.split(":")[0], self.sites.nodes[self.server].address)
         for state in None, stranger.state, self.neighbour.state:
             self.assertEqual(self.visit(state, self.own), b"")
-        self.assertRegex(self.visit(self.member.state, self.own, self.grant ^ 1), b"(?s)^.{,9}the head has granted.{,40}$")
+        another_grant = self.visit(self.member.state, self.own, self.grant ^ 1)
+        self.assertRegex(another_grant, b"(?s)^.{,9}the head has granted.{,40}$")
         self.assertRegex(self.visit(self.member.state, self.other), b"(?s)^.{,9}that content is not.{,40}$")
         self.assertEqual(self.listening(), {})
         self.get_referred()

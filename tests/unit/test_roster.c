@@ -229,6 +229,25 @@ TEST(a_node_that_was_probed_in_a_bad_moment_does_not_make_a_fast_lan_a_site)
 }
 END_TEST
 
+TEST(no_two_bad_probes_in_a_row_split_a_site)
+{
+    for (unsigned first = 1; first < 6; first++) {
+        begin(NULL);
+        for (int i = 0; i < 8; i++)
+            join(machine_at(1));
+        for (NsSounding sounding; ns_roster_next_probe(world.roster, &sounding);) {
+            NsFinding finding = carry_out(sounding);
+            if (sounding.listener && (world.calls == first || world.calls == first + 1))
+                finding.bandwidth = 2e6;
+            ns_roster_found(world.roster, 0, &finding);
+        }
+        settle();
+        ck_assert_uint_ne(gateway_of(1), 0);
+        end();
+    }
+}
+END_TEST
+
 TEST(a_private_address_is_not_called_from_outside_its_nat)
 {
     begin(NULL);

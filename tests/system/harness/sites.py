@@ -35,14 +35,14 @@ class Namespace:
         self.wrapper = ["nsenter", f"--net=/proc/{self.pid}/ns/net"]
 
     def run(self, *argv, script=None):
-        return subprocess.run([*self.wrapper, *argv], input=script, text=True, check=True, stdout=subprocess.PIPE).stdout
+        return subprocess.check_output([*self.wrapper, *argv], input=script, text=True)
 
     def ip(self, *commands):
         self.run("ip", "-batch", "-", script="\n".join(commands))
 
     def limit(self, device, rate):
         """`rate` is in bytes a second."""
-        self.run("tc", "qdisc", "add", "dev", device, "root", "tbf", "rate", f"{rate}bps", "burst", "64k", "latency", "50ms")
+        self.run(*f"tc qdisc add dev {device} root tbf rate {rate}bps burst 64k latency 50ms".split())
 
     def counters(self, device):
         """Bytes sent and received."""
@@ -93,8 +93,9 @@ class Sites:
         node = self.nodes[name] = Namespace()
         node.site, node.address = site, f"10.{site}.0.{len(self.nodes) + 1}"
         port = f"port{len(self.nodes)}"
-        self.switches[site - 1].ip(f"link add {port} type veth peer eth netns {node.pid}", f"link set {port} master lan up")
-        node.ip("link set lo up", f"address add {node.address}/24 dev eth", "link set eth up", f"route add default via 10.{site}.0.1")
+        switch = self.switches[site - 1]
+        switch.ip(f"link add {port} type veth peer eth netns {node.pid}", f"link set {port} master lan up")
+        node.ip(f"address add {node.address}/24 dev eth", "link set eth up", f"route add default via 10.{site}.0.1")
         return node
 
     def carried(self):
