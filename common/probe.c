@@ -7,7 +7,7 @@
 #define PINGS 4
 #define LEAST_ROUND (8U << 10)
 #define NOTICEABLE 0.01 /* seconds */
-#define MOST_JITTER 0.02
+#define MOST_JITTER 0.01
 #define TELLING 3 /* rounds in a row */
 
 uint32_t ns_gauge_next(NsGauge *gauge)

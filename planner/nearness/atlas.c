@@ -213,11 +213,12 @@ static bool looks_like(const Node *node, const NsSite *site, const Node *member)
     return likeness(node, member) >= subnet_of(node) && is_plausible(node, site);
 }
 
-/* Once the most similar address has misled, a site that others have joined goes before a lone node. */
+/* In a subnet, a site that others have joined goes before a lone node, which may have been misjudged. The
+ * second try goes by the address alone, for subnets that hold many sites. */
 static unsigned promise_of(const Inquiry *inquiry, const NsSite *site, const Node *partner)
 {
     unsigned bits = likeness(inquiry->node, partner);
-    bool established = inquiry->tries > 0 && site->members->len > 1;
+    bool established = inquiry->tries != 1 && site->members->len > 1;
     return bits >= subnet_of(partner) && established ? bits + ESTABLISHED : bits;
 }
 

@@ -73,10 +73,11 @@ class SitesTest(SystemTest):
 @slow
 class ThreeSites(SitesTest):
     NAMES = [f"{site}{number}" for number in range(6) for site in "abc"]
+    RATE = 2_500_000
 
     def check_first_job(self, *head_options, labelled=False):
         """The counters hold all that the links have ever carried, so the probes too."""
-        self.start(3, *head_options)
+        self.start(3, *head_options, rate=self.RATE)
         self.write_input(12 * MB)
         for name in self.NAMES:
             self.add(name, *(["--site", name[0]] if labelled else []))
@@ -97,7 +98,7 @@ class ThreeSites(SitesTest):
         self.check_first_job(labelled=True)
 
     def test_likewise_with_a_topology_file(self):
-        links = [f"head,hub-{site},0.001,{RATE}" for site in "abc"]
+        links = [f"head,hub-{site},0.001,{self.RATE}" for site in "abc"]
         links += [f"hub-{name[0]},{name},0.0001,1e9" for name in self.NAMES]
         self.write("network.csv", "\n".join(["from,to,latency,bandwidth", *links]))
         self.check_first_job("--topology", self.work / "network.csv")

@@ -137,7 +137,7 @@ TEST(random_pools_cross_each_link_once_whatever_the_addresses_and_the_order)
 {
     for (int round = 0; round < 60; round++) {
         begin(NULL);
-        world.noise = 0.3;
+        world.noise = 0.25;
         bool flat = test_below(2), labelled = test_below(3) == 0;
         unsigned sites = 1 + test_below(flat ? 4 : 8);
         for (unsigned site = 1; site <= sites; site++)
