@@ -110,7 +110,7 @@ static void take_loss(Attempt *attempt)
 {
     Step *step = attempt->step;
     NsSpan span = attempt->facts.span;
-    Verdict verdict = culprit_note_loss(attempt);
+    Verdict verdict = culprit_judge(attempt);
     if (verdict != CULPRIT_UNLIKELY)
         span = (NsSpan){ span.first, span.end, span.tries, .attempt = attempt->facts.id };
     if (verdict != CULPRIT_FOUND) {

@@ -3,16 +3,19 @@
 #include <math.h>
 
 #define LEAST_LOSSES 6
-#define SUSPECTED 4 /* weights of evidence, of which a loss has at most the next */
-#define HEAVIEST 2
-#define FOUND 10
-#define ALIKE 3   /* times: two ages that count as the same point */
-#define BRIEF 0.2 /* seconds: shorter ages cannot be told apart */
+#define SUSPECTED 2.0 /* weights of evidence */
+#define FOUND 10.0
+#define TELLING 2.0
+#define WEAK 0.5
+#define UNLIKELY 0.05 /* failures to expect while it ran */
+#define SETTLED 10    /* times its age, for which the node had been up */
+#define ALIKE 3       /* times: two ages that count as the same point */
+#define BRIEF 0.2     /* seconds: shorter ages cannot be told apart */
 
 typedef struct {
     uint64_t first; /* unit: the key */
     uint32_t count;
-    NsNodeId node; /* of the latest */
+    uint64_t falls; /* the pool's, at the latest */
     double age, evidence;
 } Losses;
 
@@ -42,23 +45,42 @@ static bool is_accused(const Step *step, uint64_t first)
     return losses && losses->count >= LEAST_LOSSES && losses->evidence >= FOUND;
 }
 
-Verdict culprit_note_loss(const Attempt *attempt)
+/* Real nodes fail in bursts and together, so a loss tells only if the node was settled and the pool was calm.
+ */
+static bool is_telling(const NsPlanner *planner, const Attempt *attempt, const Losses *losses, double age)
 {
-    if (!attempt->victims)
-        return CULPRIT_UNLIKELY;
-    const NsUptime *uptime = &attempt->node->uptime;
-    Losses *losses = get(attempt->step, attempt->facts.span.first);
-    double age = fmax(attempt->stranded - attempt->started, BRIEF);
-    double mtbf = ns_uptime_total(uptime, attempt->stranded) / (double)MAX(uptime->failures, 1);
-    bool alike = age < ALIKE * losses->age && losses->age < ALIKE * age;
-    double weight = fmax(fmin(log(mtbf / age), HEAVIEST), alike ? 1 : -1);
-    losses->evidence = fmax(losses->evidence + weight / (losses->node == attempt->node->id ? 2 : 1), 0);
-    losses->node = attempt->node->id;
-    losses->age = age;
-    losses->count++;
-    if (attempt->victims == 1 && is_accused(attempt->step, losses->first))
+    double expected = prospect_hazard(planner, attempt->node, planner->now, age) * age;
+    double others = losses->count ? (double)(planner->falls - losses->falls) : 0;
+    return expected < UNLIKELY && planner->now - attempt->node->uptime.latest.time > SETTLED * age &&
+           others <= 2 * expected * planner->serving;
+}
+
+void culprit_note_fall(NsPlanner *planner, Node *node, double now)
+{
+    uint32_t slots = node->slots;
+    planner->now = now;
+    for (GList *each = node->attempts.head; each && slots; each = each->next) {
+        Attempt *attempt = each->data;
+        if (attempt->whereabouts != AT_NODE)
+            continue;
+        slots--;
+        Losses *losses = get(attempt->step, attempt->facts.span.first);
+        double age = fmax(now - attempt->started, BRIEF);
+        if (age > ALIKE * losses->age || losses->age > ALIKE * age)
+            losses->evidence /= 2;
+        losses->evidence += is_telling(planner, attempt, losses, age) ? TELLING : WEAK;
+        *losses = (Losses){ losses->first, losses->count + 1, planner->falls + 1, age, losses->evidence };
+        attempt->fell_alone = node->busy == 1;
+    }
+    planner->falls++;
+}
+
+Verdict culprit_judge(const Attempt *attempt)
+{
+    uint64_t first = attempt->facts.span.first;
+    if (attempt->fell_alone && is_accused(attempt->step, first))
         return CULPRIT_FOUND;
-    return culprit_is_suspect(attempt->step, losses->first) ? CULPRIT_SUSPECTED : CULPRIT_UNLIKELY;
+    return culprit_is_suspect(attempt->step, first) ? CULPRIT_SUSPECTED : CULPRIT_UNLIKELY;
 }
 
 void culprit_split(Step *step, uint64_t first, uint64_t middle)

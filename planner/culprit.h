@@ -10,8 +10,11 @@ typedef enum {
     CULPRIT_FOUND,
 } Verdict;
 
+/* Before the failure of a node is recorded. */
+void culprit_note_fall(NsPlanner *planner, Node *node, double now);
+
 /* For an attempt that was lost. */
-Verdict culprit_note_loss(const Attempt *attempt);
+Verdict culprit_judge(const Attempt *attempt);
 
 /* The units from `middle` on are split off a subtask that was found; one more loss finds either half. */
 void culprit_split(Step *step, uint64_t first, uint64_t middle);

@@ -1,5 +1,6 @@
 /* Nodes coming and going, and settling what a returning node still holds. */
 #include "planner/blame.h"
+#include "planner/culprit.h"
 #include "planner/graph/hooks.h"
 #include "planner/policy.h"
 
@@ -74,7 +75,8 @@ static GHashTable *adopt(NsPlanner *planner, Node *node, NsBytes held)
         if (attempt && !attempt->lapsed) {
             lease_resume(attempt);
             attempt->stranded = 0;
-            attempt->victims = 0;
+            attempt->fell_alone = false;
+            culprit_clear(attempt->step, attempt->facts.span.first);
             attempt->facts.incarnation = node->incarnation;
             attempt_move(attempt, AT_NODE);
         }
@@ -169,16 +171,16 @@ void ns_planner_node_down(NsPlanner *planner, double now, NsNodeId id, bool obse
     Node *node = planner_node(planner, id);
     g_assert(node->connected);
     node->connected = false;
+    if (observed && !(node->holds & HOLD_LEAVING))
+        culprit_note_fall(planner, node, now);
     double fell = timeline_fall(planner, node, now, observed);
     set_serving(planner, node, false);
     uint32_t slots = node->slots;
-    uint32_t victims = observed && !(node->holds & HOLD_LEAVING) ? node->busy : 0;
+
     for (GList *each = node->attempts.head; each; each = each->next) {
         Attempt *attempt = each->data;
-        if (attempt->whereabouts == RETURNING || (attempt->whereabouts == AT_NODE && slots && slots--)) {
+        if (attempt->whereabouts == RETURNING || (attempt->whereabouts == AT_NODE && slots && slots--))
             attempt->stranded = fell;
-            attempt->victims = attempt->whereabouts == AT_NODE ? victims : 0;
-        }
         lease_run_down(attempt, observed ? node->renewed : now, observed);
     }
     graphs_lose_node(planner, node);

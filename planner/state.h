@@ -178,11 +178,11 @@ typedef struct Attempt {
     Whereabouts whereabouts;
     bool doomed; /* its node is to kill it */
     bool lapsed;
-    double stranded;  /* as in an action */
-    uint32_t victims; /* if that was a failure: the attempts that the node had, this one too */
-    double started;   /* as far as could be foreseen */
-    double length;    /* that a plan expects, or 0 */
-    double foreseen;  /* seconds until it ends, when the last plan was begun */
+    double stranded; /* as in an action */
+    bool fell_alone; /* that was a failure, and the node had nothing else */
+    double started;  /* as far as could be foreseen */
+    double length;   /* that a plan expects, or 0 */
+    double foreseen; /* seconds until it ends, when the last plan was begun */
     NsTraffic traffic;
     struct Attempt *twin; /* the next in the ring of open attempts on its units; itself if alone */
     uint32_t copies;      /* made of it so far */
@@ -220,6 +220,7 @@ struct NsPlanner {
     uint64_t changes;   /* to the loads of nodes */
     NsBlindness blind;
     NsForecaster *forecaster;
+    uint64_t falls;             /* failures of nodes, as they were seen */
     double last_fall, deserted; /* when a node last vanished, and when the last of several did */
     double watched_until;       /* as the driver last said, or 0 */
     NsAttemptId next_attempt;

@@ -1,5 +1,6 @@
 /* Nodes that break subtasks, and subtasks that break nodes. */
 #include "common/policy.h"
+#include "sim/sim.h"
 #include "tests/unit/story.h"
 
 #define NODES 6
@@ -211,4 +212,39 @@ TEST(a_unit_that_keeps_killing_nodes_is_held_and_its_neighbours_are_not)
         EXPECT(scene.losses > 5 && (is_range || scene.losses < 100), "round %d: %u losses", round,
                scene.losses);
     }
+}
+
+TEST(no_unit_is_held_for_nodes_that_fail_in_bursts)
+{
+    NsSimNode nodes[NODES];
+    uint64_t failures = 0;
+    for (int i = 0; i < NODES; i++)
+        nodes[i] = (NsSimNode){ "", 1, 1 + i, .up = { 0.5, 200 }, .down = { 0.5, 100 } };
+    for (int round = 0; round < 100; round++) {
+        NsSimScenario scenario = { nodes,
+                                   NODES,
+                                   .start = 1e9,
+                                   .past = 1e5,
+                                   .job = { sandboxed(array(20)), 2000 },
+                                   .seed = g_rand_int(test_random()) };
+        NsSimResult result = ns_sim_run(&scenario, NULL);
+        EXPECT(result.done, "round %d", round);
+        failures += result.failures;
+    }
+    ck_assert_uint_gt(failures, 1000);
+}
+
+TEST(breaks_of_a_link_that_a_subtask_outlives_do_not_count_against_it)
+{
+    DriverStep *step = begin(A, array(1));
+    THEN("#1 A runs 0");
+    for (int breaks = 0; breaks < 50; breaks++) {
+        head->now += 10;
+        vanish(A);
+        arrive_holding(A, 1, 1);
+    }
+    vanish(A);
+    pass_lease();
+    turn();
+    ck_assert_uint_eq(tally(step).waiting, 1);
 }
