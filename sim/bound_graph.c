@@ -234,7 +234,7 @@ double sim_bound_of_graph(const NsSimScenario *scenario)
 {
     const NsSimGraph *graph = scenario->job.graph;
     g_autofree SimLife *lives = g_new(SimLife, scenario->node_count);
-    g_autofree Window *windows = g_new(Window, graph->step_count);
+    g_autofree Window *windows = g_new0(Window, graph->step_count);
     g_autoptr(SimOffer) offer = sim_offer_new(scenario, (SimDemand){ .work = 1 });
     Bounding bounding = { scenario, graph, lives, windows };
     double sent = 0;

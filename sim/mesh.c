@@ -223,7 +223,7 @@ static void set_rates(SimMesh *mesh)
 static double time_to_level(const SimRoute *route)
 {
     const SimRoute *source = route->source;
-    if (route->ahead)
+    if (source && route->ahead)
         return source->rate > 0 ? fmax(bytes_left(source) - bytes_left(route), 0) / source->rate : INFINITY;
     return source && !route->level && route->rate > source->rate
                ? fmax(bytes_left(route) - bytes_left(source), 0) / (route->rate - source->rate)
@@ -317,11 +317,11 @@ static SimRoute *open_route(SimMesh *mesh, SimPath path, bool stream)
     return route;
 }
 
-static void detach_follower(SimRoute *follower)
+static void detach_follower(SimRoute *source, SimRoute *follower)
 {
-    note_change(follower->source);
+    note_change(source);
     note_change(follower);
-    g_queue_unlink(&follower->source->followers, &follower->in_followers);
+    g_queue_unlink(&source->followers, &follower->in_followers);
     follower->source = NULL;
     follower->ahead = false;
 }
@@ -335,9 +335,9 @@ static void close_route(SimRoute *route)
             note_change(routes->head->data);
     }
     if (route->source)
-        detach_follower(route);
+        detach_follower(route->source, route);
     while (route->followers.head)
-        detach_follower(route->followers.head->data);
+        detach_follower(route, route->followers.head->data);
     if (!route->stream)
         g_hash_table_remove(route->mesh->routes, route);
     forget_change(route);

@@ -65,12 +65,17 @@ void sim_offer_free(SimOffer *offer)
     g_free(offer);
 }
 
-/* The point after this one; NULL if nothing changes any more. */
-static const Point *next_point(SimOffer *offer, guint index)
+static Point point_at(const SimOffer *offer, guint index)
+{
+    return g_array_index(offer->curve, Point, index);
+}
+
+/* Whether there is a point after this one: false if nothing changes any more. */
+static bool extend(SimOffer *offer, guint index)
 {
     const SimEntry *change = sim_heap_first(&offer->changes);
     if (index + 1 == offer->curve->len && isfinite(change->key)) {
-        Point point = g_array_index(offer->curve, Point, index);
+        Point point = point_at(offer, index);
         point.offered += point.rate * (change->key - point.time);
         point.time = change->key;
         point.rate += update(offer, change->owner, point.time);
@@ -79,18 +84,18 @@ static const Point *next_point(SimOffer *offer, guint index)
             point.rate < offer->peak * 1e-12 ? 0 : point.rate; /* what rounding leaves when all are down */
         g_array_append_val(offer->curve, point);
     }
-    return index + 1 < offer->curve->len ? &g_array_index(offer->curve, Point, index + 1) : NULL;
+    return index + 1 < offer->curve->len;
 }
 
 double sim_offer_when(SimOffer *offer, double from, double part)
 {
     guint index = 0;
-    for (const Point *next; (next = next_point(offer, index)) && next->time <= from;)
+    while (extend(offer, index) && point_at(offer, index + 1).time <= from)
         index++;
-    Point point = g_array_index(offer->curve, Point, index);
+    Point point = point_at(offer, index);
     double wanted = point.offered + point.rate * (from - point.time) + part;
-    for (const Point *next; (next = next_point(offer, index)) && next->offered < wanted; index++)
-        point = *next;
+    while (extend(offer, index) && point_at(offer, index + 1).offered < wanted)
+        point = point_at(offer, ++index);
     return part > 0 ? point.time + (wanted - point.offered) / point.rate : from;
 }
 

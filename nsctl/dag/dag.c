@@ -295,7 +295,8 @@ static bool read_any(NsDag *dag, const GString *text, GError **error)
     char first = text->str[strspn(text->str, " \t\r\n")];
     if (first == '<')
         return dag_read_dax(dag, text, error);
-    if (first == '{' && g_regex_match_simple("\"workflow\"\\s*:\\s*{", text->str, G_REGEX_RAW, 0))
+    if ((first == '{' || first == '/') &&
+        g_regex_match_simple("\"workflow\"\\s*:\\s*{", text->str, G_REGEX_RAW, 0))
         return dag_read_wfformat(dag, text, error);
     return dag_is_dot(text) ? dag_read_dot(dag, text, error) : dag_read_own(dag, dag->path, text, error);
 }

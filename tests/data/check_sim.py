@@ -43,11 +43,11 @@ class Simulator(DataCheck):
             self.assertGreaterEqual(result["makespan"], result["bound"] * (1 - 1e-9), path)
 
     def test_bags_end_as_published(self):
-        rows = self.bench("heuristics", 1, 2, 3, "--row", "5,100", "--row", "10,10", "--runs", 10, "--without-auto")
+        rows = self.bench("heuristics", 1, 2, 3, "--row", "5,100", "--row", "10,10", "--runs", 10, "--auto-runs", 0)
         self.assert_as_published(rows, ["min-min", "max-min", "sufferage"])
 
     def test_workflows_end_and_are_planned_as_published(self):
-        rows = self.bench("heuristics", 5, 7, "--row", "MONTAGE,10", "--row", "0.4,10", "--runs", 20, "--without-auto")
+        rows = self.bench("heuristics", 5, 7, "--row", "MONTAGE,10", "--row", "0.4,10", "--runs", 20, "--auto-runs", 0)
         self.assert_as_published(rows, ["hcpt", "lookahead", "peft"])
 
     def test_auto_is_as_good_as_the_best_heuristic(self):
