@@ -1,6 +1,6 @@
 """--policy, --survival, --fresh and --cost."""
 
-from harness import PoolTest, lines
+from harness import PoolTest, SandboxTest, lines
 
 RANGE = ["--range", "1-3000"]
 COUNT = ["--", "seq", "{first}", "{last}"]
@@ -72,3 +72,21 @@ class Policies(PoolTest):
         ]:
             with self.subTest(options):
                 self.assertIn(complaint, self.nsctl("submit", *options, "--", "echo", "{name}", status=2).err)
+
+
+class Workflows(SandboxTest):
+    nodes = {"a": 2, "b": 1}
+
+    def test_every_policy_runs_a_workflow(self):
+        for policy in self.nsctl("policies", "--json").json:
+            name = policy["name"]
+            with self.subTest(name):
+                self.write(
+                    "flow",
+                    f"top:\n  .time 2s\n  echo {name} > $@\n"
+                    + "".join(f"{side}: top\n  .time {n}s\n  (cat top; echo {n}) > $@\n" for n, side in enumerate("xyz", 1))
+                    + "all: x y z\n  .time 1s\n  cat x y z > $@\n",
+                )
+                self.nsctl("run", "--policy", name, "-f", "flow")
+                self.assertEqual(self.read("all"), "".join(f"{name}\n{n}\n" for n in (1, 2, 3)))
+                self.assertEqual(self.status()["policy"], name)
