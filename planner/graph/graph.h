@@ -9,10 +9,11 @@
  *         carry out each ns_planner_next_action, and then each ns_graph_next_request;
  *     } while (any of that called a function of this file);
  *
- * Plans are made in slices of a few milliseconds. Until one is finished, ns_planner_is_thinking holds and
- * ns_planner_deadline has come. A simulator gives those turns without moving its clock.
+ * Taking actions and requests before the first turn too lets a step compete for the slot that its maker has
+ * freed. Plans are made in slices of a few milliseconds. Until one is finished, ns_planner_is_thinking holds
+ * and ns_planner_deadline has come. A simulator gives those turns without moving its clock.
  *
- * Steps and files are numbered from 0 in each graph, in the order in which they were added. */
+ * Steps and files each have an index, from 0, in the order in which they were added. */
 #pragma once
 
 #include "planner/planner.h"
@@ -87,13 +88,14 @@ bool ns_graph_next_request(NsPlanner *planner, NsGraphRequest *request);
 /* `step_id` was added or restored since the last turn, and is active. The graph now says when and where it
  * runs. The driver hears of its end by NS_ACTION_STEP, passes that on with one of the next two, and removes
  * it from the planner as it does any step. */
-void ns_graph_attach(NsGraph *graph, double now, uint32_t step, NsStepId step_id);
+void ns_graph_attach(NsGraph *graph, double now, uint32_t index, NsStepId step_id);
 
-/* Say first where its outputs are. One that is nowhere counts as lost. */
-void ns_graph_step_done(NsGraph *graph, uint32_t step);
+/* Say first where its outputs are. One that is nowhere counts as lost. If the step was only remembered, its
+ * readers are asked for all the same, and the file is made again only once one of them is attached. */
+void ns_graph_step_done(NsGraph *graph, uint32_t index);
 
 /* What depends on it is blocked, and the rest goes on. */
-void ns_graph_step_failed(NsGraph *graph, uint32_t step);
+void ns_graph_step_failed(NsGraph *graph, uint32_t index);
 
 /* Cancels the attached steps, and asks for no more. Their ends need not be passed on. */
 void ns_graph_cancel(NsGraph *graph);
@@ -104,18 +106,18 @@ void ns_graph_retry(NsGraph *graph);
 
 /* Files */
 
-void ns_graph_file_size(NsGraph *graph, uint32_t file, uint64_t size);
+void ns_graph_file_size(NsGraph *graph, uint32_t index, uint64_t size);
 
 /* The file has come to the head or to a node, made or fetched, or has left it. A node that goes down loses
  * all of its files: report them again if it returns with them.
  *
  * If an attempt cannot get an input, report that the source lacks it. Then fetch it from another source or,
  * if there is none, end the attempt with NS_OUTCOME_RETURNED. Its step waits until the file is made again. */
-void ns_graph_file_at(NsGraph *graph, uint32_t file, NsNodeId place, bool present);
+void ns_graph_file_at(NsGraph *graph, uint32_t index, NsNodeId place, bool present);
 
 /* Whence the node should fetch the file now: itself, another node, NS_HEAD or NS_NOWHERE. Ask once for each
  * transfer, since the answers spread the load over the holders. */
-NsNodeId ns_graph_source(NsGraph *graph, double now, uint32_t file, NsNodeId node_id);
+NsNodeId ns_graph_source(NsGraph *graph, double now, uint32_t index, NsNodeId node_id);
 
 /* Questions */
 

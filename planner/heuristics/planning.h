@@ -1,4 +1,4 @@
-/* The making of one plan from a model, a small piece at a time. docs/heuristics.md defines the policies.
+/* The making of one plan from a model, a small piece at a time. docs/policies.md defines the policies.
  *
  * Work is counted in looks at one task on one host or at one of its inputs, which take a few nanoseconds. */
 #pragma once
