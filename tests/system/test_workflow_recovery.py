@@ -1,5 +1,7 @@
 """Workflows whose large files lie on nodes, and that lose those nodes or the head."""
 
+import os
+import random
 import shutil
 import subprocess
 from pathlib import Path
@@ -103,6 +105,41 @@ class KilledHead(SandboxTest):
         self.assertEqual(run.finish().out.split(), names)
         self.assertEqual(sorted(self.notes()), sorted(names))
         self.assertEqual(self.read(f"1.{steps - 1}").split(), names[steps : 2 * steps])
+
+
+@slow
+class Turmoil(SandboxTest):
+    nodes = {"a": 1, "b": 2, "c": 1}
+
+    def test_a_random_graph_gives_the_right_result_whatever_is_killed(self):
+        chance = random.Random(int(os.environ.get("NS_TEST_SEED", 1)))
+        rules, contents = [], {}
+        for name in (f"f{number}" for number in range(40)):
+            inputs = chance.sample(sorted(contents), min(len(contents), chance.randint(0, 3)))
+            size = chance.choice([0, 3000, MB, MB])
+            content = b"".join([name.encode(), *(contents[each] for each in inputs)])
+            contents[name] = f"{digest(content)}  -\n".encode() + bytes(size)
+            rules.append(
+                f"{name}: {' '.join(inputs)}\n  {self.note('$@')}; printf $@ | cat - $^ | sha256sum > $@;"
+                f" head -c {size} /dev/zero >> $@; echo $@\n"
+            )
+        self.write("flow", "".join(rules) + f"end: {' '.join(contents)}\n  cat $^ | sha256sum > $@\n")
+        policy = chance.choice(["auto", "heft", "min-min", "olb"])
+        self.submit("--policy", policy, "-f", "flow")
+        for count in range(5, 41, 7):
+            self.await_notes(count)
+            victim = chance.choice([self.pool.head, None, *self.pool.agents.values()])
+            if not victim:
+                self.nsctl("cancel", "last")
+                self.nsctl("retry")
+                continue
+            victim.kill()
+            if chance.random() < 0.6:
+                shutil.rmtree(victim.state / "cache", ignore_errors=True)
+            victim.start()
+        self.assertEqual(sorted(self.output_at_end().split()), sorted(contents))
+        self.assertEqual(self.read("end"), f"{digest(b''.join(contents.values()))}  -\n")
+        self.assertEqual([self.status()[name] for name in ("units", "done", "failed")], [41, 41, 0])
 
 
 @slow

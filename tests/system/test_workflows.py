@@ -341,6 +341,16 @@ class Following(FlowTest):
         self.assertEqual((self.notes(), self.status(cancelled)["state"]), (["a"], "cancelled"))
 
 
+class OtherUsers(FlowTest):
+    def test_a_users_steps_run_as_that_user_and_nobody_else_gets_their_results(self):
+        self.need_users("nobody")
+        self.work.chmod(0o777)
+        self.flow(f"big dir:\n  mkdir dir; id -un > dir/me; head -c {2 * MB} /dev/zero > big\nwho: big dir\n  cat dir/me; touch who\n")
+        self.assertEqual(self.nsctl("run", "-f", "flow", user="nobody").out, "nobody\n")
+        self.assertEqual({path.owner() for path in self.cached()}, {"root"})
+        self.assertEqual(self.nsctl("run", "-f", "flow").out, "root\n")
+
+
 class WithNoPool(SystemTest):
     def test_a_temporary_pool_remembers_a_workflow(self):
         self.need_no_system_pool()
