@@ -16,10 +16,6 @@ NsEnded ns_ended_read(NsRows *rows, GStringChunk *keep)
     ended.result.elapsed = ns_rows_real(rows);
     ended.node = g_string_chunk_insert(keep, ns_rows_text(rows));
     ended.result.message = g_string_chunk_insert(keep, ns_rows_text(rows));
-    const char *step = ns_rows_text(rows);
-    ended.step = *step ? g_string_chunk_insert(keep, step) : NULL;
-    const char *origin = ns_rows_text(rows);
-    ended.origin = ended.step ? g_string_chunk_insert(keep, origin) : "";
     for (NsStream stream = 0; stream < NS_STREAMS; stream++) {
         NsPart *printed = &ended.result.parts[stream];
         printed->size = ns_rows_int(rows);
@@ -30,6 +26,16 @@ NsEnded ns_ended_read(NsRows *rows, GStringChunk *keep)
                 keep, (const char *)printed->data.data, (gssize)printed->data.size);
     }
     return ended;
+}
+
+NsEndedStep ns_ended_read_step(NsRows *rows, GStringChunk *keep)
+{
+    NsEndedStep step = { .place = (uint32_t)ns_rows_int(rows) };
+    const char *name = ns_rows_text(rows);
+    step.name = *name ? g_string_chunk_insert(keep, name) : NULL;
+    step.is_range = ns_rows_int(rows);
+    step.origin = (int64_t)ns_rows_int(rows);
+    return step;
 }
 
 uint64_t ns_ended_kept_from(const NsEnded *ended, NsStream stream)
@@ -60,11 +66,11 @@ bool ns_ended_fetch(const NsClient *client, const NsJob *job, const NsEnded *end
 
 static NsLabel label_in_step(const NsEnded *ended, GString *text)
 {
-    int64_t origin = *ended->origin ? g_ascii_strtoll(ended->origin, NULL, 10) : 1;
+    int64_t origin = ended->step.is_range ? ended->step.origin : 1;
     int64_t first = origin + (int64_t)ended->first;
     int64_t last = origin + (int64_t)ended->end - 1;
-    g_string_assign(text, ended->step);
-    if (*ended->origin)
+    g_string_assign(text, ended->step.name);
+    if (ended->step.is_range)
         g_string_append_printf(text, ":%" G_GINT64_FORMAT, first);
     if (last > first)
         g_string_append_printf(text, "-%" G_GINT64_FORMAT, last);
@@ -73,7 +79,7 @@ static NsLabel label_in_step(const NsEnded *ended, GString *text)
 
 NsLabel ns_ended_label(const NsJob *job, const NsEnded *ended, GString *text)
 {
-    if (ended->step)
+    if (ended->step.name)
         return label_in_step(ended, text);
     ns_units_label(job->units, ended->first, ended->end - ended->first, text);
     return (NsLabel){ ns_units_number(job->units, ended->first), ns_units_number(job->units, ended->end - 1),

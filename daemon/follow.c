@@ -50,18 +50,18 @@ static bool is_full(const Follower *follower)
 }
 
 /* Reads from the unit on, up to the first gap that may yet be filled. False if there may be more. */
-static bool read_step(Follower *follower, NsStepId step, uint32_t place, uint64_t next, bool settled)
+static bool read_step(Follower *follower, NsStepId id, NsEndedStep step, uint64_t next, bool settled)
 {
     g_autoptr(NsRows) rows =
         ns_database_query(follower->client->reader,
                           wants_output(follower) ? RESULTS " UNION ALL " FAILED_SPANS " ORDER BY 2"
                                                  : FAILED_SPANS " ORDER BY 2",
-                          NS_VALUES(NS_INT(step), NS_INT(next)));
+                          NS_VALUES(NS_INT(id), NS_INT(next)));
     while (ns_rows_next(rows)) {
         NsEnded ended = ns_ended_read(rows, follower->keep);
         if (is_full(follower) || (ended.first > next && !settled))
             return false;
-        ended.place = place;
+        ended.step = step;
         g_array_append_val(follower->page, ended);
         next = ended.end;
         follower->rows++;
@@ -78,19 +78,20 @@ static uint32_t read_page(Follower *follower)
     bool last = is_last_look(follower);
     if (!wants_output(follower) && !last)
         return from.step;
-    g_autoptr(NsRows) rows = ns_database_query(
-        follower->client->reader,
-        "SELECT id, place, state FROM steps WHERE job = ? AND place >= ? ORDER BY place, id",
-        NS_VALUES(NS_INT(follower->job->id), NS_INT(from.step)));
+    g_autoptr(NsRows) rows =
+        ns_database_query(follower->client->reader,
+                          "SELECT id, state, " NS_STEP_COLUMNS
+                          " FROM steps AS own WHERE job = ? AND place >= ? ORDER BY place, id",
+                          NS_VALUES(NS_INT(follower->job->id), NS_INT(from.step)));
     while (!is_full(follower) && ns_rows_next(rows)) {
-        NsStepId step = ns_rows_int(rows);
-        uint32_t place = (uint32_t)ns_rows_int(rows);
+        NsStepId id = ns_rows_int(rows);
         NsStepState state = (NsStepState)ns_rows_int(rows);
+        NsEndedStep step = ns_ended_read_step(rows, follower->keep);
+        uint32_t place = step.place;
         if (place < from.step)
             continue;
-        if ((place > from.step && !last) ||
-            !read_step(follower, step, place, place == from.step ? from.unit : 0,
-                       last || state != NS_STATE_ACTIVE))
+        if ((place > from.step && !last) || !read_step(follower, id, step, place == from.step ? from.unit : 0,
+                                                       last || state != NS_STATE_ACTIVE))
             break;
         from = (NsCursor){ .step = place + 1 };
         follower->rows++;
@@ -139,16 +140,16 @@ static bool send_subtask(Follower *follower, const NsEnded *ended, GError **erro
 {
     NsFollow *request = &follower->request;
     bool succeeded = ended->result.outcome == NS_OUTCOME_SUCCEEDED;
-    bool is_reduced = !ended->step && follower->standing.steps.all > 1;
-    if (request->from.unit != ended->first || request->from.step != ended->place)
-        request->from = (NsCursor){ ended->first, 0, ended->place };
+    bool is_reduced = !ended->step.name && follower->standing.steps.all > 1;
+    if (request->from.unit != ended->first || request->from.step != ended->step.place)
+        request->from = (NsCursor){ ended->first, 0, ended->step.place };
     if (request->streams[NS_STDOUT] && succeeded && !is_reduced &&
         !send_stream(follower, ended, NS_STDOUT, 0, error))
         return false;
     if (request->streams[NS_STDERR] &&
         !send_stream(follower, ended, NS_STDERR, ended->result.parts[NS_STDOUT].size, error))
         return false;
-    request->from = (NsCursor){ ended->end, 0, ended->place };
+    request->from = (NsCursor){ ended->end, 0, ended->step.place };
     if (succeeded)
         return true;
     NsFailure failure = { request->from, ns_ended_label(follower->job, ended, follower->label), ended->node,

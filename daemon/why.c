@@ -35,10 +35,11 @@ static bool add_attempts(const Inquiry *inquiry, NsRows *rows, json_object *list
     while (ns_rows_next(rows)) {
         g_string_chunk_clear(keep);
         NsEnded ended = ns_ended_read(rows, keep);
+        ended.step = ns_ended_read_step(rows, keep);
         NsLabel label = ns_ended_label(inquiry->job, &ended, text);
         int status = (int)ended.result.status;
         json_object *item = ns_json_add_item(list);
-        ns_json_set_text(item, "step", ended.step);
+        ns_json_set_text(item, "step", ended.step.name);
         ns_json_set_text(item, "unit", label.text);
         ns_json_set_int(item, "first", label.first);
         ns_json_set_int(item, "last", label.last);
@@ -66,17 +67,17 @@ json_object *ns_answer_why(const NsClient *client, const NsQuery *query, GError 
     g_autoptr(json_object) answer = ns_describe_job(client, job);
     ns_json_set(answer, "plan", ns_describe_plan(client, job));
     NsValues values = NS_VALUES(NS_INT(job->id), NS_INT(MIN(query->number, 10000)));
-    g_autoptr(NsRows) failures =
-        ns_database_query(client->reader,
-                          "SELECT spans.first, spans.end, " NS_ENDED_COLUMNS " FROM steps AS own"
-                          " CROSS JOIN spans INDEXED BY failed_spans ON spans.step = own.id JOIN attempts ON "
-                          "attempts.id = attempt"
-                          " WHERE job = ? AND spans.failed ORDER BY place, own.id, 2 LIMIT ?",
-                          values);
+    g_autoptr(NsRows) failures = ns_database_query(
+        client->reader,
+        "SELECT spans.first, spans.end, " NS_ENDED_COLUMNS ", " NS_STEP_COLUMNS " FROM steps AS own"
+        " CROSS JOIN spans INDEXED BY failed_spans ON spans.step = own.id JOIN attempts ON "
+        "attempts.id = attempt"
+        " WHERE job = ? AND spans.failed ORDER BY place, own.id, 2 LIMIT ?",
+        values);
     /* Tries that only led up to a failed unit would repeat what the first list says. */
     g_autoptr(NsRows) setbacks = ns_database_query(
         client->reader,
-        "SELECT first, end, " NS_ENDED_COLUMNS " FROM steps AS own"
+        "SELECT first, end, " NS_ENDED_COLUMNS ", " NS_STEP_COLUMNS " FROM steps AS own"
         " CROSS JOIN attempts INDEXED BY problems ON step = own.id WHERE job = ?1 AND outcome != 0"
         " AND NOT EXISTS (SELECT 1 FROM spans WHERE step = own.id AND spans.failed"
         "  AND spans.end > attempts.first AND spans.end <= attempts.end)"
