@@ -83,8 +83,8 @@ class ThreeSites(SitesTest):
             self.add(name, *(["--site", name[0]] if labelled else []))
         self.expect_intact(self.submit_for_all(18), 18)
         self.expect_crossings(1.2)
-        nodes = self.pool.nodes()
         self.assertEqual({name[0] for name in self.servers()}, set("abc"))
+        nodes = self.pool.nodes()
         self.assertEqual(set(self.servers()), {name for name, node in nodes.items() if node["serves"]})
         self.assertEqual(sum(node["serves"] for node in nodes.values()), 15)
         self.assertEqual([name for name, node in nodes.items() if (node["server"] or name)[0] != name[0]], [])
@@ -166,10 +166,11 @@ class Chains(SitesTest):
         self.start(1, "--topology", self.work / "line.csv")
         for name in names[1:]:
             self.add(name)
+        servers = self.servers()  # waits for the placement
         nodes = self.pool.nodes()
         middle = nodes["a3"]["server"]
         top = nodes[middle]["server"]
-        self.assertIn(top, self.servers())
+        self.assertIn(top, servers)
         self.write_input(6 * MB)
         job = self.submit_for_all(4)
         wait_for("the end of the chain to have some", lambda: self.cached("a3") > MB)
@@ -178,7 +179,8 @@ class Chains(SitesTest):
         self.add("a9")
         self.expect_intact(job, 4)
         self.assertLess(self.sites.nodes[top].counters("eth")[1], 6 * MB * 1.2)
-        self.assertNotIn(self.pool.nodes()["a3"]["server"], [None, middle])
+        self.assertNotIn(middle, self.servers())
+        self.assertIn(self.pool.nodes()["a3"]["server"], self.servers())
 
 
 class Results(SitesTest):
