@@ -141,6 +141,9 @@ static bool add_product(Yield *yield, Product *product, GError **error)
     if (!listed && !store(yield, product, fd, &portion, error))
         return false;
     ns_portion_put(yield->made, &portion);
+    if (!sandbox->leftover.path && size < NS_HEAVY && product->status.st_mode == (S_IFREG | portion.mode) &&
+        product->status.st_nlink == 1)
+        sandbox->leftover = (Leftover){ g_strdup(product->path), digest };
     return true;
 }
 

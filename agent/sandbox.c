@@ -57,6 +57,7 @@ static void demolish(NsSandbox *sandbox)
     ns_fd_close(&sandbox->files);
     ns_fd_close(&sandbox->home);
     sandbox->complete = false;
+    g_clear_pointer(&sandbox->leftover.path, g_free);
     ns_remove_tree(sandbox->path);
 }
 
@@ -141,6 +142,34 @@ static bool prepare_common(NsSandbox *sandbox, bool first_of_many, GError **erro
     return add_common(sandbox, false, error);
 }
 
+static bool remove_path(NsSandbox *sandbox, const char *path)
+{
+    const char *name;
+    int parent = ns_tree_parent(&sandbox->tree, path, false, &name);
+    return parent < 0 ? errno == ENOENT : ns_remove_at(parent, name);
+}
+
+/* Unless the attempt reads it, it goes, with the folders that stayed for it. */
+static bool settle_leftover(NsSandbox *sandbox, NsBytes portions, GError **error)
+{
+    bool stays = !sandbox->leftover.path || staging_take_leftover(sandbox, portions);
+    g_autofree char *path = g_steal_pointer(&sandbox->leftover.path);
+    bool removed = true;
+    ns_account_borrow(sandbox->account);
+    for (char *end = stays ? NULL : strchr(path, '\0'); removed && end; end = strrchr(path, '/')) {
+        *end = '\0';
+        const Staged *staged = g_hash_table_lookup(sandbox->staged, path);
+        if (staged && staged->common)
+            break;
+        removed = remove_path(sandbox, path) ||
+                  ns_fail_errno(error, NS_ERROR_FAILED, "the node cannot empty a sandbox");
+        g_hash_table_remove(sandbox->staged, path);
+        ns_tree_forget(&sandbox->tree);
+    }
+    ns_account_give_back(sandbox->account);
+    return removed;
+}
+
 static bool prepare_wired(NsSandbox *sandbox, const NsAssignment *assignment, GError **error)
 {
     const NsStepSpec *step = sandbox->step;
@@ -148,8 +177,9 @@ static bool prepare_wired(NsSandbox *sandbox, const NsAssignment *assignment, GE
         assignment->files_apart ? ns_spool_resume_path(sandbox->state, assignment->attempt) : NULL;
     g_autoptr(GMappedFile) mapped = apart ? g_mapped_file_new(apart, FALSE, error) : NULL;
     g_autoptr(GBytes) list = mapped ? g_mapped_file_get_bytes(mapped) : NULL;
-    if ((apart && !list) || !staging_add_portions(sandbox, list ? ns_bytes_of(list) : assignment->files,
-                                                  assignment->first_of_many && !sandbox->copies_only, error))
+    NsBytes portions = list ? ns_bytes_of(list) : assignment->files;
+    if ((apart && !list) || !settle_leftover(sandbox, portions, error) ||
+        !staging_add_portions(sandbox, portions, assignment->first_of_many && !sandbox->copies_only, error))
         return false;
     g_autoptr(GString) path = g_string_new(NULL);
     NS_FOR_EACH_TEXT (output, step->outputs) {
@@ -231,23 +261,35 @@ bool ns_sandbox_is_threatened(NsSandbox *sandbox)
     return false;
 }
 
-static bool remove_path(NsSandbox *sandbox, const char *path)
-{
-    const char *name;
-    int parent = ns_tree_parent(&sandbox->tree, path, false, &name);
-    return parent < 0 ? errno == ENOENT : ns_remove_at(parent, name);
-}
-
 typedef struct {
     NsSandbox *sandbox;
     bool clean;
 } Sweep;
 
+static bool leads_to_leftover(const NsSandbox *sandbox, const char *path)
+{
+    const char *leftover = sandbox->leftover.path;
+    return leftover && g_str_has_prefix(leftover, path) && strchr("/", leftover[strlen(path)]);
+}
+
+/* It stays only if it is new, and the folders above it are as they were made. */
+static void check_leftover(NsSandbox *sandbox)
+{
+    const char *leftover = sandbox->leftover.path;
+    bool may_stay = leftover && !g_hash_table_contains(sandbox->staged, leftover);
+    for (guint i = 0; may_stay && i < sandbox->changes->len; i++) {
+        const char *path = g_array_index(sandbox->changes, Change, i).path;
+        may_stay = !leads_to_leftover(sandbox, path) || g_str_equal(path, leftover);
+    }
+    if (!may_stay)
+        g_clear_pointer(&sandbox->leftover.path, g_free);
+}
+
 static gboolean drop_unless_kept(void *path, void *value, void *data)
 {
     Staged *staged = value;
     Sweep *sweep = data;
-    if (staged->common && staged->seen)
+    if (staged->seen && (staged->common || leads_to_leftover(sweep->sandbox, path)))
         return FALSE;
     if (staged->common)
         sweep->sandbox->complete = false;
@@ -278,11 +320,12 @@ static bool clear_surroundings(const NsSandbox *sandbox)
 static bool put_in_order(NsSandbox *sandbox)
 {
     Sweep sweep = { sandbox, sandbox->surveyed || harvest_survey(sandbox, NULL) };
+    check_leftover(sandbox);
     for (guint i = sandbox->changes->len; sweep.clean && i-- > 0;) {
         const Change *change = &g_array_index(sandbox->changes, Change, i);
         const Staged *staged = g_hash_table_lookup(sandbox->staged, change->path);
         sweep.clean = !(staged && staged->common && S_ISDIR(staged->status.st_mode)) &&
-                      remove_path(sandbox, change->path);
+                      (leads_to_leftover(sandbox, change->path) || remove_path(sandbox, change->path));
     }
     g_hash_table_foreach_remove(sandbox->staged, drop_unless_kept, &sweep);
     return sweep.clean && clear_surroundings(sandbox);

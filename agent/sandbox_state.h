@@ -23,6 +23,12 @@ typedef struct {
     NsFd fd;
 } Lease;
 
+/* A small output that stays after its attempt, since the next step of a chain will read it. */
+typedef struct {
+    char *path; /* or NULL */
+    NsDigest digest;
+} Leftover;
+
 struct NsSandbox {
     const char *state, *user;
     const NsAccount *account;
@@ -39,12 +45,14 @@ struct NsSandbox {
     char *checkpoint;
     GArray *changes; /* Change, a folder before what is in it */
     bool surveyed;
+    Leftover leftover;
 };
 
 /* staging.c. Each is called, and returns, with the runner's own rights. */
 bool staging_add_bundle(NsSandbox *sandbox, const NsBundle *bundle, bool common, bool may_link,
                         GError **error);
 bool staging_add_portions(NsSandbox *sandbox, NsBytes portions, bool may_link, GError **error);
+bool staging_take_leftover(NsSandbox *sandbox, NsBytes portions); /* false unless it is among them */
 bool staging_add_parents(NsSandbox *sandbox, const char *path, GError **error);
 bool staging_add_checkpoint(NsSandbox *sandbox, uint64_t attempt, GError **error);
 

@@ -354,6 +354,27 @@ bool staging_add_portions(NsSandbox *sandbox, NsBytes rest, bool may_link, GErro
     return added && (!rest.size || ns_fail(error, NS_ERROR_FAILED, "the list of inputs is malformed"));
 }
 
+bool staging_take_leftover(NsSandbox *sandbox, NsBytes rest)
+{
+    const Leftover *leftover = &sandbox->leftover;
+    for (NsPortion portion; ns_portion_take(&rest, &portion);) {
+        if (!g_str_equal(portion.path, leftover->path))
+            continue;
+        if (portion.kind != NS_PORTION_FILE || !ns_digest_equal(portion.digest.data, &leftover->digest) ||
+            ns_portion_file_size(&portion, rest) != portion.size)
+            return false;
+        NsEntry entry = entry_of(&portion);
+        struct stat status;
+        ns_account_borrow(sandbox->account);
+        g_auto(NsFd) fd = ns_tree_open(&sandbox->tree, entry.path);
+        bool taken = fd >= 0 && fstat(fd, &status) == 0 && status.st_mode == (S_IFREG | entry.mode) &&
+                     complete(&(Pass){ .sandbox = sandbox }, fd, &entry);
+        ns_account_give_back(sandbox->account);
+        return taken;
+    }
+    return false;
+}
+
 bool staging_add_parents(NsSandbox *sandbox, const char *path, GError **error)
 {
     const char *name;

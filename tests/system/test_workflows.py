@@ -90,6 +90,16 @@ class Running(FlowTest):
         self.assertEqual(self.read("log"), lines(range(1, 301)))
         self.assertEqual(self.read("all"), lines(range(1, 301)) + lines(i // 2 for i in range(2, 602)))
 
+    def test_a_step_sees_its_inputs_alone_and_all_dated_alike(self):
+        look = "find . -mindepth 1 | sort | xargs; test -z '$^' || stat -c %Y $^; echo x > $@; touch scrap"
+        steps = ["a/b/1:", "a/2: a/b/1", "3:", "4: 3", "5: a/2"]
+        self.flow("".join(f"{step}\n  {look}\n" for step in steps))
+        self.pool.agents["a"].stop()
+        self.add_agent("one")
+        self.run_flow()
+        seen = ["./a ./a/b", "./a ./a/b ./a/b/1", 946684800, "", "./3", 946684800, "./a ./a/2", 946684800]
+        self.assertEqual(self.last.out, lines(seen))
+
     def test_a_step_may_read_more_files_than_a_message_holds(self):
         self.flow(
             f"""
