@@ -140,12 +140,11 @@ void ns_planner_plan(NsPlanner *planner, double now)
     planner->next_review = INFINITY;
     planner->now = now;
     planner->turns++;
-    bool waited = planner->expecting_until > 0 && now >= planner->expecting_until;
-    if (waited)
+    if (now >= planner->expecting_until)
         planner->expecting_until = 0;
     lease_expire_all(planner, now);
     blame_expire(planner, now);
-    graphs_settle(planner, waited);
+    graphs_settle(planner);
     dispatch_wake_if_due(planner, now);
     agenda_think(planner, now);
     do

@@ -240,6 +240,7 @@ struct NsPlanner {
     double head_sending;                   /* as for a node */
     GQueue graphs, restless;               /* NsGraph; the second have news */
     GSequence *claims;                     /* NsGraph: has work to hand out; fewest attempts first */
+    bool files_may_return;                 /* with nodes that are expected */
     uint32_t asked;                        /* steps that graphs have asked for and not got */
     GArray *requests;
     guint requests_taken;

@@ -99,7 +99,7 @@ static void review_absent(NsGraph *graph, const File *file)
 
 void files_review(NsGraph *graph)
 {
-    bool expecting = graph->planner->expecting_until > 0;
+    bool expecting = graph->planner->files_may_return;
     if (!expecting && graph->deferred->len) {
         for (guint i = 0; i < graph->deferred->len; i++)
             files_doubt(graph, g_array_index(graph->deferred, uint32_t, i));

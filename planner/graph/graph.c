@@ -134,10 +134,12 @@ static void settle(NsGraph *graph)
         set_state(graph, graph->results_away ? NS_STATE_ACTIVE : NS_STATE_DONE);
 }
 
-void graphs_settle(NsPlanner *planner, bool all)
+void graphs_settle(NsPlanner *planner)
 {
-    for (GList *each = planner->graphs.head; all && each; each = each->next)
+    bool waiting = planner->expecting_until > 0 && planner->serving < g_hash_table_size(planner->nodes);
+    for (GList *each = planner->graphs.head; planner->files_may_return && !waiting && each; each = each->next)
         graph_touch(each->data);
+    planner->files_may_return = waiting;
     while (planner->restless.head) {
         NsGraph *graph = planner->restless.head->data;
         settle(graph);
@@ -160,7 +162,7 @@ bool ns_graph_next_request(NsPlanner *planner, NsGraphRequest *request)
 {
     for (;;) {
         if (planner->requests_taken == planner->requests->len && planner->requests_taken < REQUESTS_A_TURN)
-            graphs_settle(planner, false);
+            graphs_settle(planner);
         if (planner->requests_taken == planner->requests->len)
             break;
         *request = g_array_index(planner->requests, NsGraphRequest, planner->requests_taken++);

@@ -83,7 +83,7 @@ bool ns_graph_next_request(NsPlanner *planner, NsGraphRequest *request);
 
 /* Steps. After a restart of the head, add the graph as it was, say where its files are, and call one of these
  * three for each step that had ended or was attached, unasked and in any order, before the next turn. Lost
- * files are not made again while the planner expects nodes. */
+ * files are not made again while nodes that the planner expects are away. */
 
 /* `step_id` was added or restored since the last turn, and is active. The graph now says when and where it
  * runs. The driver hears of its end by NS_ACTION_STEP, passes that on with one of the next two, and removes

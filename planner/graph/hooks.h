@@ -4,8 +4,7 @@
 #include "planner/graph/graph.h"
 #include "planner/state.h"
 
-/* Brings the graphs that have news up to date. `all` is for when the planner has stopped expecting nodes. */
-void graphs_settle(NsPlanner *planner, bool all);
+void graphs_settle(NsPlanner *planner); /* brings those that have news up to date */
 void graphs_lose_node(NsPlanner *planner, const Node *node);
 void graphs_doubt_contested(NsPlanner *planner); /* after a node has stopped serving */
 

@@ -119,6 +119,21 @@ TEST(a_restart_remakes_nothing_that_a_node_brings_back)
     ck_assert_str_eq(runs(stage), "111");
 }
 
+TEST(after_a_restart_a_lost_file_is_waited_for_only_while_a_node_is_away)
+{
+    for (int away = 0; away < 2; away++) {
+        g_autoptr(Stage) stage = pool("olb", 2);
+        stage_add(stage, 1, "");
+        stage_add(stage, 1, "0");
+        run_until_done(stage, 0);
+        memset(stage_part(stage, 0)->places, 0, sizeof stage_part(stage, 0)->places);
+        stage->nodes[2].up = !away;
+        stage_restart(stage);
+        stage_finish(stage);
+        ck_assert_double_eq(stage->now, away ? 1008 : 1003);
+    }
+}
+
 TEST(a_wide_graph_shares_the_pool_with_another_job_evenly)
 {
     const NsStepSpec other = { NS_STEP_ARRAY, .units = 40 };
