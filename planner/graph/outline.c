@@ -197,8 +197,7 @@ static double horizon_of(const Outline *outline)
         squares += seconds * seconds;
         doubts += doubt * seconds;
     }
-    bool pays = !outline->full && doubts <= DOUBTFUL * sum &&
-                sum > LONG * hosts_turnaround(planner) * outline->tasks->len;
+    bool pays = doubts <= DOUBTFUL * sum && sum > LONG * hosts_turnaround(planner) * outline->tasks->len;
     return pays ? squares / sum : 0;
 }
 
@@ -212,7 +211,7 @@ static bool describe(Agenda *agenda, Model *model, double now)
     g_autoptr(GPtrArray) under_way = g_ptr_array_new();
     Outline outline = { graph, tasks, under_way, hosts_window(planner) };
     graph->stamp++;
-    if (!chooses || (pending <= outline.window && !graph->spread && planner->slots > 1))
+    if (!chooses || (!graph->spread && planner->slots > 1))
         gather(&outline);
     double horizon = chooses && tasks->len ? horizon_of(&outline) : 0;
     if (chooses && horizon == 0) {

@@ -155,7 +155,7 @@ TEST(a_huge_graph_is_asked_for_a_window_at_a_time)
 {
     g_autoptr(Stage) stage = pool("auto", 4);
     for (int part = 0; part < 20000; part++)
-        stage_add(stage, 1, "");
+        stage_add(stage, 1, "")->hint = 0;
     stage_turn(stage);
     ck_assert_uint_eq(ns_graph_tally(stage->graph).attempts, 4);
     ck_assert_uint_lt(stage->last_step, 50);
@@ -163,12 +163,15 @@ TEST(a_huge_graph_is_asked_for_a_window_at_a_time)
 
 TEST(every_policy_gets_through_more_steps_than_one_plan_holds)
 {
-    for (NsPolicyId policy = NS_POLICY_RANDOM; policy < NS_POLICIES; policy++) {
-        g_autoptr(Stage) stage = pool(ns_policies[policy].name, 1);
+    for (NsPolicyId policy = NS_POLICY_AUTO; policy < NS_POLICIES;
+         policy = MAX(policy + 1, NS_POLICY_RANDOM)) {
+        g_autoptr(Stage) stage = pool(ns_policies[policy].name, policy == NS_POLICY_LOOKAHEAD ? 1 : 3);
         for (uint32_t part = 0; part < 2200; part++)
             g_array_append_vals(stage_add(stage, 1, "")->inputs, &(uint32_t){ part - 7 }, part >= 7);
+        stage_finish(stage);
         stage_add(stage, 1, "")->units = 2100;
         stage_finish(stage);
+        ck_assert(policy == NS_POLICY_OLB || ns_graph_tally(stage->graph).plans > 1);
         ck_assert(stage->state == NS_STATE_DONE);
     }
 }
