@@ -96,9 +96,9 @@ static double step(Case *cases, const double *capacities, double now)
             next = fmin(next, each->starts);
         if (each->moving)
             next = fmin(next, fmin(each->stops, now + each->left / each->rate));
-        if (each->moving && each->source &&
-            gap_to_source(each) * (each->rate - each->source->rate) > TINY * 100)
-            next = fmin(next, now + gap_to_source(each) / (each->rate - each->source->rate));
+        double gap = gap_to_source(each);
+        if (each->moving && isfinite(gap) && fabs(gap) > TINY && gap * (each->rate - each->source->rate) > 0)
+            next = fmin(next, now + gap / (each->rate - each->source->rate));
     }
     for (Case *each = cases; each < cases + FLOWS; each++)
         if (each->moving && (each->left -= each->rate * (next - now)) < TINY)
