@@ -18,5 +18,5 @@ typedef struct {
 /* The booking that the time falls into, or NULL. */
 const Booking *calendar_at(const Calendar *calendar, double time);
 
-/* Takes the first free `seconds` from `time` on, and returns when they end. */
+/* Takes the first free `seconds` from `time` on, and returns when the link is free again. */
 double calendar_book(Calendar *calendar, Planning *planning, double time, double seconds, uint32_t task);

@@ -1,4 +1,4 @@
-#include "planner/heuristics/planning.h"
+#include "planner/heuristics/calendar.h"
 #include "tests/unit/test.h"
 
 #define BUDGET 1e6
@@ -267,4 +267,51 @@ TEST(auto_gives_a_long_task_to_a_dependable_host_rather_than_a_fast_one)
     model_add_task(model, (Task){ 1, 200, .last_host = NONE }, &file, 1);
     model_seal(model);
     ck_assert_str_eq(choices(model, NS_POLICY_AUTO), "1:1 2:2 = 265");
+}
+
+TEST(small_inputs_do_not_spoil_autos_plan_for_a_bag)
+{
+    g_autoptr(Model) model = model_new();
+    for (uint32_t id = 1; id <= 20; id++)
+        model_add_host(model, (Host){ id, 0, g_rand_double_range(test_random(), 1, 5), 1 }, &(double){ 0 },
+                       1);
+    uint32_t head = model_add_host(model, (Host){ .slowness = 1 }, NULL, 0);
+    for (uint32_t task = 0; task < 200; task++)
+        model_add_task(model, (Task){ task, 100, .last_host = NONE },
+                       &(uint32_t){ model_add_file(model, (Datum){ 0.1, NONE, head }) }, 1);
+    model_seal(model);
+    ck_assert_double_le(makespan(model, NS_POLICY_AUTO), 1.01 * makespan(model, NS_POLICY_MIN_MIN));
+}
+
+TEST(a_file_that_all_read_spreads_as_a_tree)
+{
+    g_autoptr(Model) model = on_hosts(7, 1);
+    uint32_t file = model_add_file(model, (Datum){ 10, NONE, 7 });
+    for (uint32_t task = 0; task < 7; task++)
+        model_add_task(model, (Task){ task, 1000, .last_host = NONE }, &file, 1);
+    model_seal(model);
+    ck_assert_double_eq(makespan(model, NS_POLICY_AUTO), 3 * 10 + 1000);
+}
+
+TEST(a_calendar_gives_each_transfer_the_first_free_seconds)
+{
+    g_autoptr(Model) model = matrix(&(double){ 1 }, 1, 1, NULL, 0);
+    g_autoptr(Planning) planning = planning_new(model, NS_POLICY_HEFT, 0, 0);
+    for (uint32_t round = 0; round < 100; round++) {
+        Calendar calendar = { 0 };
+        bool taken[300] = { 0 };
+        for (uint32_t task = 0; task < 20; task++) {
+            uint32_t from = test_below(200);
+            uint32_t seconds = 1 + test_below(4);
+            uint32_t end = from;
+            for (uint32_t left = seconds; left; taken[end++] = true)
+                left -= !taken[end];
+            while (taken[end])
+                end++;
+            calendar_book(&calendar, planning, from, seconds, task);
+            EXPECT(calendar_at(&calendar, from)->until == end, "the link is free at another time");
+        }
+        for (uint32_t time = 0; time < G_N_ELEMENTS(taken); time++)
+            EXPECT(taken[time] == (calendar_at(&calendar, time + 0.5) != NULL), "the calendar is wrong");
+    }
 }
