@@ -89,7 +89,7 @@ static int compare_costs(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static void fill_gaps(double *costs, uint64_t units)
+void ns_costs_fill_gaps(double *costs, uint64_t units)
 {
     uint64_t count = 0;
     for (uint64_t unit = 0; unit < units; unit++)
@@ -123,6 +123,6 @@ double *ns_costs_read(const NsStepSpec *spec, NsTexts table, GError **error)
             return NULL;
         }
     }
-    fill_gaps(costs, spec->units);
+    ns_costs_fill_gaps(costs, spec->units);
     return g_steal_pointer(&costs);
 }

@@ -7,6 +7,9 @@
  * `point` is '.' or ',', and only decides what 1,500 and 1.500 are. */
 bool ns_cost_parse(const char *text, char point, double *cost);
 
+/* A NaN gets the median, and a zero a hundredth of the least of the others. */
+void ns_costs_fill_gaps(double *costs, uint64_t units);
+
 /* The cost of each unit of a step that has a cost column, from the table that ns_units_new has accepted.
- * An empty cell gets the median, and a zero a hundredth of the least of the others. Free with g_free. */
+ * Its gaps are filled. Free with g_free. */
 double *ns_costs_read(const NsStepSpec *spec, NsTexts table, GError **error);

@@ -65,21 +65,37 @@ static bool suits(NsPolicyId policy, const NsSimJob *job)
            ns_policies[policy].heuristic == (job->graph || job->spec.kind != NS_STEP_RANGE);
 }
 
+static bool check_settings(const Comparison *comparison, const NsSimJob *job, GError **error)
+{
+    bool has_auto = false;
+    bool goes_by_survival = false;
+    for (size_t i = 0; i < comparison->count; i++) {
+        has_auto |= comparison->policies[i] == NS_POLICY_AUTO;
+        goes_by_survival |=
+            ns_policies[comparison->policies[i]].reliable && suits(comparison->policies[i], job);
+    }
+    if (given.survival && !goes_by_survival)
+        return ns_fail(error, NS_ERROR_USAGE, "--survival needs a range, and a --policy that goes by it");
+    return !given.blind || has_auto || ns_fail(error, NS_ERROR_USAGE, "--blind is only for the policy auto");
+}
+
 static bool read_policies(Comparison *comparison, const NsSimJob *job, GError **error)
 {
     for (char **name = given.policies; name && *name; name++) {
         bool all = g_str_equal(*name, "all");
-        NsStepSpec spec = { job->graph ? NS_STEP_SINGLE : job->spec.kind, .units = job->spec.units,
-                            .policy = *name };
-        if (!all && !ns_policy_check(&spec, error))
+        if (!all && !ns_policy_check(&(NsStepSpec){ .policy = *name }, error))
             return false;
+        if (!all && ns_policies[ns_policy_find(*name)].heuristic && !suits(ns_policy_find(*name), job))
+            return ns_fail(error, NS_ERROR_USAGE,
+                           "--policy: %s does not cut ranges; it needs --tasks, --times or --workflow",
+                           *name);
         for (NsPolicyId policy = 0; policy < NS_POLICIES; policy++)
             if (all ? suits(policy, job) : policy == ns_policy_find(*name))
                 add_policy(comparison, policy);
     }
     if (!comparison->count)
         add_policy(comparison, NS_POLICY_AUTO);
-    return true;
+    return check_settings(comparison, job, error);
 }
 
 static bool read_comparison(Comparison *comparison, GError **error)

@@ -94,12 +94,42 @@ static bool find_column(const Reader *reader, const char *name, size_t *place)
            ns_fail_at(reader->error, reader->path, reader->header_line, "two columns are named '%s'", name);
 }
 
+/* A heading such as "Bandwidth (MB/s)" is meant for a column that is missing, but in another unit perhaps. */
+static bool check_unused(const Reader *reader, size_t place, GString *unused)
+{
+    const char *heading = g_ptr_array_index(reader->header, place);
+    g_autofree char *folded = g_ascii_strdown(heading, -1);
+    g_autofree char *quoted = ns_quote(heading);
+    for (size_t i = 0; i < reader->count; i++)
+        if (reader->places[i] == place)
+            return true;
+    for (size_t i = 0; i < reader->count; i++) {
+        const NsFigureColumn *column = &reader->columns[i];
+        if (reader->places[i] == NOWHERE && g_str_has_prefix(folded, column->name))
+            return ns_fail_at(reader->error, reader->path, reader->header_line,
+                              "name the column %s just '%s'%s%s, or something else", quoted, column->name,
+                              column->unit ? " and give it in " : "", column->unit ? column->unit : "");
+    }
+    if (*heading && place != reader->name_place)
+        g_string_append_printf(unused, " %s", quoted);
+    return true;
+}
+
 static bool place_columns(Reader *reader)
 {
-    for (size_t i = 0; i < reader->count; i++)
-        if (!find_column(reader, reader->columns[i].name, &reader->places[i]))
-            return false;
-    return find_column(reader, "node", &reader->name_place);
+    g_autoptr(GString) unused = g_string_new(NULL);
+    bool placed = find_column(reader, "node", &reader->name_place);
+    for (size_t i = 0; placed && i < reader->count; i++) {
+        const NsFigureColumn *column = &reader->columns[i];
+        placed = find_column(reader, column->name, &reader->places[i]) &&
+                 (reader->places[i] != NOWHERE || !column->alias ||
+                  find_column(reader, column->alias, &reader->places[i]));
+    }
+    for (size_t place = 0; placed && place < reader->header->len; place++)
+        placed = check_unused(reader, place, unused);
+    if (placed && unused->len)
+        ns_say("%s: these columns are not used:%s", reader->path, unused->str);
+    return placed;
 }
 
 static bool place_nodes(Reader *reader)
@@ -119,22 +149,38 @@ static bool place_nodes(Reader *reader)
     return true;
 }
 
-static bool read_cell(const NsCsv *rows, size_t column)
+/* Free with g_free. */
+static char *describe(const NsFigureColumn *column, bool positive)
 {
+    if (column->most)
+        return g_strdup_printf("whole number from 1 to %" G_GUINT32_FORMAT, column->most);
+    return g_strdup_printf("plain number%s%s %s 0 up to %g", column->unit ? " of " : "",
+                           column->unit ? column->unit : "", positive ? "above" : "from", NS_MAX_COST);
+}
+
+static bool read_cell(const NsCsv *rows, size_t index)
+{
+    static const NsFigureColumn of_matrix = { .unit = "seconds" };
     const Reader *reader = rows->owner;
-    size_t place = reader->places[column];
-    double missing = reader->columns ? reader->columns[column].missing : NAN;
-    bool positive = reader->columns && isnan(missing);
+    const NsFigureColumn *column = reader->columns ? &reader->columns[index] : &of_matrix;
+    size_t place = reader->places[index];
+    bool positive = reader->columns && index == 0;
     double value;
-    bool parsed = parse(rows, place, &value);
-    value = isnan(value) ? missing : value;
-    if (parsed && (positive ? value > 0 : value >= 0)) {
-        g_array_append_val(reader->figures->values, value);
+    bool valid = parse(rows, place, &value);
+    if (isnan(value))
+        valid = valid && reader->columns && !positive;
+    else if (column->most)
+        valid = valid && value >= 1 && value <= column->most && value == floor(value);
+    else
+        valid = valid && (value > 0 || !positive);
+    if (valid) {
+        g_array_append_vals(reader->figures->values, isnan(value) ? &column->missing : &value, 1);
         return true;
     }
     g_autofree char *quoted = ns_quote(ns_csv_cell(rows, place));
-    return ns_fail_at(reader->error, reader->path, rows->row_line, "%s is %s, which is no number %s 0",
-                      (char *)g_ptr_array_index(reader->header, place), quoted, positive ? "above" : "from");
+    g_autofree char *wanted = describe(column, positive);
+    return ns_fail_at(reader->error, reader->path, rows->row_line, "%s is %s, which is no %s",
+                      (char *)g_ptr_array_index(reader->header, place), quoted, wanted);
 }
 
 static bool check_no_total(const NsCsv *rows)

@@ -3,9 +3,14 @@
 
 #include "common/error.h"
 
+#include <stdint.h>
+
 typedef struct {
     const char *name;
-    double missing; /* for an empty cell or column; NaN if each row needs a number above 0 */
+    const char *unit;  /* for messages, such as "seconds"; or NULL */
+    double missing;    /* for an empty cell or column. The first column needs a number above 0 instead. */
+    uint32_t most;     /* if it counts things, from 1; else 0 */
+    const char *alias; /* or NULL */
 } NsFigureColumn;
 
 typedef struct {
@@ -17,7 +22,7 @@ void ns_figures_clear(NsFigures *figures);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NsFigures, ns_figures_clear)
 
 /* The header is the first row that names the first column. There is at least one row below it, and each has
- * a name: its cell under `node`. */
+ * a name: its cell under `node`. Other columns are named on stderr. */
 bool ns_figures_read(const char *path, const NsFigureColumn *columns, size_t count, NsFigures *figures,
                      GError **error);
 

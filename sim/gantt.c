@@ -11,7 +11,9 @@
 #define TOP 56.0
 #define LANE 14.0
 #define MOST_LANES 16 /* of a node */
-#define TICKS 6
+#define MOST_TICKS 8
+#define DAY 86400.0
+#define SHORTEST 0.01 /* seconds, of the axis */
 
 static const char *const colours[NS_SIM_FATES] = { "#5fb596", "#ee7f6d", "#9b62c9", "#c9ced6" };
 static const char *const fates[NS_SIM_FATES] = { "used", "lost", "copied", "down" };
@@ -68,16 +70,32 @@ static void draw_bar(GString *svg, const NsSimGraph *graph, const NsSimBar *bar,
     free_from[lane] = bar->stopped;
 }
 
+/* The seconds between ticks: round on a clock from a second to a day, and else in decimals. */
+static double tick_step(double length)
+{
+    static const double on_clock[] = { 1,   2,   5,    10,   15,   30,    60,    120,   300,
+                                       600, 900, 1800, 3600, 7200, 10800, 21600, 43200, DAY };
+    double least = length / MOST_TICKS;
+    for (size_t i = 0; least >= 1 && i < G_N_ELEMENTS(on_clock); i++)
+        if (on_clock[i] >= least)
+            return on_clock[i];
+    double unit = least < 1 ? 1 : DAY;
+    double decade = unit * pow(10, floor(log10(least / unit)));
+    return decade * (least <= 2 * decade ? 2 : least <= 5 * decade ? 5 : 10);
+}
+
 static void draw_frame(GString *svg, const NsSimResult *result, double bottom)
 {
     for (NsSimFate fate = 0; fate < NS_SIM_FATES; fate++) {
         draw_box(svg, LEFT + 80 * fate, 10, 12, 12, fate, fates[fate]);
         draw_text(svg, LEFT + 80 * fate + 16, 20, "start", fates[fate]);
     }
-    for (int tick = 0; tick <= TICKS; tick++)
-        draw_text(svg, LEFT + WIDTH * tick / TICKS, bottom + 16, "middle",
-                  ns_duration_text(result->makespan * tick / TICKS).text);
-    double bound = LEFT + WIDTH * fmin(result->bound / result->makespan, 1);
+    double length = fmax(result->makespan, SHORTEST);
+    double step = tick_step(length);
+    for (int tick = 0; tick * step <= length; tick++)
+        draw_text(svg, LEFT + WIDTH * tick * step / length, bottom + 16, "middle",
+                  ns_duration_text(tick * step).text);
+    double bound = LEFT + WIDTH * fmin(result->bound / length, 1);
     g_string_append_printf(svg, "<path d='M%.1f %.1fV%.1f' stroke='black' stroke-dasharray='4 3'/>\n", bound,
                            TOP - 8, bottom);
     draw_text(svg, bound, TOP - 12, "middle", "bound");
@@ -95,7 +113,7 @@ GString *ns_gantt_draw(const NsSimScenario *scenario, const NsSimResult *result,
         draw_text(svg, LEFT - 8, top + LANE - 3, "end", scenario->nodes[node].name);
         for (; next < bars->len && g_array_index(bars, NsSimBar, next).node == node; next++)
             draw_bar(svg, scenario->job.graph, &g_array_index(bars, NsSimBar, next), top, free_from, lanes,
-                     fmax(result->makespan, DBL_MIN));
+                     fmax(result->makespan, SHORTEST));
         top += lanes * LANE + 3;
     }
     draw_frame(svg, result, top);

@@ -1,4 +1,5 @@
 /* The job, and the earlier one from which the head has learned. */
+#include "common/cost.h"
 #include "common/quantity.h"
 #include "nsctl/study/state.h"
 
@@ -32,13 +33,14 @@ static uint64_t *sizes_in(const NsFigures *tasks, size_t column)
 static bool read_tasks(NsStudy *study, const char *path, GError **error)
 {
     NsSimJob *job = &study->scenario.job;
-    const NsFigureColumn columns[COLUMNS] = {
-        { "work", NAN }, { "cost", 0 }, { "input", (double)job->input }, { "output", (double)job->output }
-    };
+    const NsFigureColumn columns[COLUMNS] = { { "work" },
+                                              { "cost", NULL, NAN },
+                                              { "input", "bytes", (double)job->input },
+                                              { "output", "bytes", (double)job->output } };
     g_auto(NsFigures) tasks = { 0 };
     if (!ns_figures_read(path, columns, COLUMNS, &tasks, error))
         return false;
-    size_t priced = 0;
+    bool priced = false;
     job->spec.kind = NS_STEP_CSV;
     job->spec.units = job->weight_count = tasks.names->len;
     job->work = 1;
@@ -50,13 +52,12 @@ static bool read_tasks(NsStudy *study, const char *path, GError **error)
     for (size_t i = 0; i < job->weight_count; i++) {
         study->weights[i] = g_array_index(tasks.values, double, COLUMNS *i + WORK);
         study->costs[i] = g_array_index(tasks.values, double, COLUMNS *i + COST);
-        priced += study->costs[i] > 0;
+        priced |= study->costs[i] > 0;
     }
+    ns_costs_fill_gaps(study->costs, job->weight_count);
     job->spec.costs = priced ? study->costs : NULL;
     return study_refuse_if(study_given.in_place && (job->inputs || job->outputs),
-                           "a job that runs --in-place moves no data", error) &&
-           (!priced || priced == job->weight_count ||
-            ns_fail(error, NS_ERROR_USAGE, "%s: give every row a cost above 0, or none", path));
+                           "a job that runs --in-place moves no data", error);
 }
 
 /* A task's work is its mean time, for the shares that are lost and copied. */

@@ -28,16 +28,16 @@ static bool make_named_nodes(NsStudy *study, const char *path, GError **error)
 
 static bool read_platform(NsStudy *study, const char *path, GError **error)
 {
-    static const NsFigureColumn columns[] = {
-        { "speed", NAN }, { "bandwidth", 0 }, { "latency", 0 }, { "cpus", 1 }
-    };
+    static const NsFigureColumn columns[] = { { "speed" },
+                                              { "bandwidth", "bytes a second" },
+                                              { "latency", "seconds" },
+                                              { "cpus", NULL, 1, NS_MAX_CPUS, "cores" } };
     if (!ns_figures_read(path, columns, G_N_ELEMENTS(columns), &study->platform, error) ||
         !make_named_nodes(study, path, error))
         return false;
     const double *row = (const double *)study->platform.values->data;
     for (uint32_t i = 0; i < study->scenario.node_count; i++, row += G_N_ELEMENTS(columns))
-        study->nodes[i] = (NsSimNode){ study->nodes[i].name, (uint32_t)CLAMP(row[3], 1, NS_MAX_CPUS), row[0],
-                                       row[1], row[2] };
+        study->nodes[i] = (NsSimNode){ study->nodes[i].name, (uint32_t)row[3], row[0], row[1], row[2] };
     return true;
 }
 

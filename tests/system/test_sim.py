@@ -69,14 +69,28 @@ class Sim(SystemTest):
     def test_the_chart_is_svg_and_names_stay_text(self):
         result = self.on("node,speed,cpus\n<a&>,1,2\n", "--gantt", "run.svg")
         chart = ElementTree.fromstring(self.read("run.svg"))
-        self.assertIn("<a&>", list(chart.itertext()))
+        self.assertLessEqual({"<a&>", "10m00s", "50m00s"}, set(chart.itertext()))
         self.assertEqual(sum(text.startswith("units") for text in chart.itertext()), result["attempts"])
+
+    def test_a_column_that_is_not_used_is_named(self):
+        self.write("platform.csv", "node,speed,bandwith\na,1,5\n")
+        self.assertIn("not used: bandwith", self.nsctl("sim", "--platform", "platform.csv").err)
+
+    def test_a_missing_cost_is_the_median(self):
+        results = []
+        for cost in "", 5:
+            self.write("tasks.csv", f"work,cost\n10,1\n50,5\n50,{cost}\n90,9\n")
+            results.append(self.sim("--tasks", "tasks.csv", "--pool", 2))
+        self.assertEqual(*results)
 
     def test_bad_input_is_refused_with_its_place(self):
         platforms = [("node,speed\na,1\nb,fast\n", "line 3"), ("node\na\n", "speed"), ("speed\n", "no row"),
+                     ("speed,cpus\n1,1.5\n", "line 2: cpus is 1.5, which is no whole"), ("speed,cores\n1,0\n", "no whole"),
+                     ("speed,Bandwidth (MB/s)\n1,1\n", "bytes a second"), ("speed,latency\n1,10ms\n", "of seconds"),
                      ("node,speed\na,1\na,2\n", "two nodes"), ("node,speed\na,1\nTotal,1\n", "totals")]
         for platform, cause in platforms:
             self.write("platform.csv", platform)
             self.assertIn(cause, self.nsctl("sim", "--platform", "platform.csv", status=2).err)
-        for options in ["--policy", "best"], ["--fit"], ["--mttr", "1h"], ["--blind", "luck"], ["--work", "0"]:
+        for options in (["--policy", "best"], ["--fit"], ["--mttr", "1h"], ["--blind", "luck"], ["--work", "0"],
+                        ["--policy", "heft"], ["--survival", "0.9"], ["--blind", "links", "--policy", "uniform"]):
             self.assertIn(options[0], self.nsctl("sim", *options, status=2).err)
