@@ -12,6 +12,7 @@
 #define LINKS_MATTER 0.1 /* of a subtask's time, on some node */
 #define LEAST_SPREAD 1e-3
 #define MOST_SPREAD 4
+#define MISLEADING 0.5   /* the spread of costs that are off by a factor of two, as a rule */
 #define SPREAD_MEMORY 32 /* subtasks */
 
 static const Belief ignorance = { 0, INFINITY };
@@ -149,13 +150,18 @@ static void learn_spread(Step *step, Belief expected, Belief seen)
     step->spread = CLAMP(step->spread, LEAST_SPREAD, MOST_SPREAD);
 }
 
+/* Costs decide which node gets which unit, so their errors do not average out on a node: they look like its
+ * speed. Once they prove misleading, what they have taught is taken back. */
 static void teach_node(Pairing *pairing)
 {
-    Belief of_step = step_level(pairing->step, pairing);
+    const Step *step = pairing->step;
+    bool misled = step->spec->costs && step->spread > MISLEADING;
+    Belief of_step = step_level(step, pairing);
     Belief seen = { pairing->seen.mean - of_step.mean,
                     pairing->seen.variance + of_step.variance + PARTICULAR };
-    if (isfinite(seen.variance) && !pairing->step->spec->fresh)
-        lessons_learn_node(pairing->step->planner, pairing->node, combine(pairing->node_level, seen));
+    if (isfinite(seen.variance) && !step->spec->fresh)
+        lessons_learn_node(step->planner, pairing->node,
+                           combine(pairing->node_level, misled ? ignorance : seen));
 }
 
 /* What this run shows of how much the command varies. */

@@ -78,6 +78,19 @@ TEST(a_fresh_step_uses_none_of_it)
     ck_assert_ptr_nonnull(strstr(turn(), "runs 0, "));
 }
 
+/* In truth, all its units take as long. */
+TEST(costs_that_mislead_leave_the_nodes_speeds_as_they_were)
+{
+    double costs[60];
+    for (size_t i = 0; i < G_N_ELEMENTS(costs); i++)
+        costs[i] = pow(1.3, (double)i);
+    begin_idle(C);
+    run_to_end(command(1));
+    run_to_end((NsStepSpec){ NS_STEP_CSV, .units = G_N_ELEMENTS(costs), .costs = costs, .signature = 2 });
+    for (NsNodeId node = A; node <= C; node++)
+        EXPECT_NEAR(expect(command(1), node).per_cost, PER_UNIT / speeds[node], 0.1);
+}
+
 TEST(a_stated_cost_scales_what_the_last_run_took)
 {
     begin_idle(C);
