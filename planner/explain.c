@@ -98,14 +98,26 @@ static double compare_nodes(GArray *nodes)
     return rate;
 }
 
+static void share_by_slots(const Step *step, GArray *nodes)
+{
+    double slots = (double)(step->planner->slots - step->refusing_slots);
+    for (guint i = 0; i < nodes->len; i++) {
+        NsNodePlan *node = &g_array_index(nodes, NsNodePlan, i);
+        node->share = node->up ? node->slots / slots : 0;
+    }
+}
+
+static uint64_t most_units(const Step *step)
+{
+    return MIN(step_waiting(step), step->has_unit_paths ? NS_MAX_UNITS_WITH_PATHS : NS_MAX_UNITS);
+}
+
 static void size_range(const Step *step, const Node *node, double now, NsNodePlan *plan)
 {
-    uint64_t available =
-        MIN(step_waiting(step), step->has_unit_paths ? NS_MAX_UNITS_WITH_PATHS : NS_MAX_UNITS);
     NsPace pace = cut_pace(step, node);
     for (;;) {
         NsSizing sizing = cut_sizing(step, node, &pace, now);
-        plan->size = ns_size_subtask(&sizing, available);
+        plan->size = ns_size_subtask(&sizing, most_units(step));
         plan->limit = ns_size_limit(&sizing);
         if (step->id || plan->limit != NS_LIMIT_TRUST || plan->size <= pace.largest)
             return;
@@ -113,13 +125,14 @@ static void size_range(const Step *step, const Node *node, double now, NsNodePla
     }
 }
 
-static void size_subtask(const Step *step, const Node *node, double mean_cost, double now, NsNodePlan *plan)
+static void size_subtask(Step *step, Node *node, double mean_cost, double now, NsNodePlan *plan)
 {
     if (!ns_step_is_sized(step->spec)) {
         plan->limit = NS_LIMIT_FIXED;
         plan->size = CLAMP(step->spec->block, 1, step->spec->units);
     } else if (step->policy) {
         plan->limit = NS_LIMIT_POLICY;
+        plan->size = step->id ? 0 : policy_foresee_size(step, node, most_units(step), now);
     } else if (step_waiting(step) && (step->id || plan->estimate.timed)) {
         size_range(step, node, now, plan);
     }
@@ -136,12 +149,28 @@ static void forecast(const NsPlanner *planner, const Node *node, const NsPlan *w
         plan->survival = exp(-whole->length * plan->hazards[HORIZONS_BELOW]);
 }
 
-static double cost_left(const Step *step, double mean_cost)
+static double part_left(const Attempt *attempt, double cost, double now)
 {
-    return step_waiting_cost(step) + (double)step->assigned * mean_cost;
+    NsEstimate estimate = estimate_of(attempt->step, attempt->node);
+    if (attempt->whereabouts == RETURNING)
+        return 0;
+    return attempt->whereabouts == AT_NODE && estimate.timed
+               ? fmin(prospect_of(attempt, now).rest / estimate_time(estimate, cost), 1)
+               : 1;
 }
 
-static void list_others(const Step *step, GArray *others)
+static double cost_left(const Step *step, double now)
+{
+    double left = step_waiting_cost(step);
+    for (const GList *each = step->attempts.head; each; each = each->next) {
+        const Attempt *attempt = each->data;
+        double cost = step_cost(step, attempt->facts.span);
+        left += copy_is_original(attempt) ? cost * part_left(attempt, cost, now) : 0;
+    }
+    return left;
+}
+
+static void list_others(const Step *step, double now, GArray *others)
 {
     GHashTableIter steps;
     g_hash_table_iter_init(&steps, step->planner->steps);
@@ -149,17 +178,16 @@ static void list_others(const Step *step, GArray *others)
         const Step *other = value;
         if (other == step || other->state != NS_STATE_ACTIVE)
             continue;
-        double mean_cost = other->observed_cost / (double)other->done;
         double subtasks =
             ceil((double)(step_waiting(other) + other->assigned) / (double)MAX(other->spec->block, 1));
-        NsRival rival = { cost_left(other, other->ranking ? mean_cost : 1) / pairing_total_rate(other),
+        NsRival rival = { cost_left(other, now) / pairing_total_rate(other),
                           fmin(subtasks / (double)step->planner->slots, 1) };
         g_array_append_val(others, rival);
     }
 }
 
 /* A step whose id is 0 has not been added. */
-static NsPlan *explain(const Step *step, double mean_cost, double cost, double now)
+static NsPlan *explain(Step *step, double mean_cost, double cost, double now)
 {
     const NsPlanner *planner = step->planner;
     NsPlan *plan = ns_plan_new();
@@ -183,13 +211,15 @@ static NsPlan *explain(const Step *step, double mean_cost, double cost, double n
         plan->horizons[i] = plan->length * pow(HORIZON_RATIO, i - HORIZONS_BELOW);
     for (guint i = 0; i < plan->nodes->len; i++) {
         NsNodePlan *each = &g_array_index(plan->nodes, NsNodePlan, i);
-        const Node *node = planner_node(planner, each->id);
+        Node *node = planner_node(planner, each->id);
         if (each->up)
             size_subtask(step, node, mean_cost, now, each);
         if (isfinite(plan->length))
             forecast(planner, node, plan, now, each);
     }
-    list_others(step, plan->others);
+    if (policy_deals_equally(step))
+        share_by_slots(step, plan->nodes);
+    list_others(step, now, plan->others);
     return plan;
 }
 
@@ -224,12 +254,12 @@ NsPlan *ns_planner_foresee(const NsPlanner *planner, double now, const NsStepSpe
         state_time(&step, unit_time / mean_cost);
     NsPlan *plan = explain(&step, mean_cost, mean_cost * (double)spec->units, now);
     plan->stated = unit_time > 0;
+    policy_forget(&step);
     return plan;
 }
 
 NsPlan *ns_planner_explain(const NsPlanner *planner, double now, NsStepId step_id)
 {
-    const Step *step = planner_step(planner, step_id);
-    double mean_cost = ns_mean_cost(step->spec);
-    return explain(step, mean_cost, cost_left(step, mean_cost), now);
+    Step *step = planner_step(planner, step_id);
+    return explain(step, ns_mean_cost(step->spec), cost_left(step, now), now);
 }

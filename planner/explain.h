@@ -48,8 +48,8 @@ NsPlan *ns_plan_new(void);
 void ns_plan_free(NsPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NsPlan, ns_plan_free)
 
-/* A step that has not been added. Sizes are those that its subtasks would grow to. `unit_time`, unless 0, is
- * what a unit of mean cost takes on a slot of speed 1. */
+/* A step that has not been added. Sizes are those that its subtasks would grow to, or under a named policy
+ * its first blocks. `unit_time`, unless 0, is what a unit of mean cost takes on a slot of speed 1. */
 NsPlan *ns_planner_foresee(const NsPlanner *planner, double now, const NsStepSpec *spec, double unit_time);
 
 /* An active step. Sizes are those of each node's next subtask. */

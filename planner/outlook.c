@@ -12,7 +12,8 @@ NsTally ns_planner_tally(const NsPlanner *planner, NsStepId id)
                       step->done,  step->failed.units, step->attempts.length };
 }
 
-/* Adds an attempt that holds a slot to the units that are left, and to the longest time that is left. */
+/* Adds an attempt that holds a slot to the units that are left, and to the longest time that is left. One
+ * that is overdue is given as long again as it is late. */
 static void add_rest(const Attempt *attempt, double now, double *units, double *longest)
 {
     const Pairing *pairing = pairing_find(attempt->step, attempt->node);
@@ -22,7 +23,7 @@ static void add_rest(const Attempt *attempt, double now, double *units, double *
         return;
     }
     double whole = pairing->pace.startup + size * pairing->pace.per_unit;
-    double rest = fmax(whole - (now - attempt->facts.assigned), 0);
+    double rest = fabs(whole - fmax(now - attempt->started, 0));
     *units += size * rest / whole;
     *longest = fmax(*longest, rest);
 }

@@ -114,7 +114,8 @@ static double part_of(const Request *request, uint64_t units)
 static void share_out(const Request *request)
 {
     quotas_share_out(&request->plan->quotas, request->step, request->step->policy->in_rounds, request->now);
-    dispatch_wake_parked(request->step->planner);
+    if (request->step->id)
+        dispatch_wake_parked(request->step->planner);
 }
 
 /* Units that failed are in no quota, because the node that has one may be the node that they failed on. */
@@ -195,6 +196,21 @@ uint64_t policy_size(Step *step, Node *node, uint64_t available, double now)
     Request request = { step, node, plan_of(step), available, now };
     bool ready = !policy->needs_speeds || has_all_speeds(step, request.plan);
     return (uint64_t)fmin(ready ? policy->size(&request) : size_probe(&request), (double)available);
+}
+
+uint64_t policy_foresee_size(Step *step, Node *node, uint64_t available, double now)
+{
+    if (step->policy->needs_speeds && !estimate_of(step, node).timed)
+        return 0;
+    Request request = { step, node, plan_of(step), available, now };
+    return (uint64_t)fmin(step->policy->size(&request), (double)available);
+}
+
+bool policy_deals_equally(const Step *step)
+{
+    const Plan *plan = step->policy_state;
+    return step->policy == &policies[NS_POLICY_RANDOM] || step->policy == &policies[NS_POLICY_ROUND_ROBIN] ||
+           (plan && plan->block * (double)plan->slots >= (double)step->spec->units);
 }
 
 void policy_note_change(Step *step, Node *node)

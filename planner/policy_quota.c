@@ -146,7 +146,8 @@ void quotas_share_out(Quotas *quotas, Step *step, bool one_round, double now)
                         (uint64_t)ceil(units / ceil(units / member->cap)) };
         g_hash_table_insert(quotas->by_node, member->node, g_memdup2(&quota, sizeof quota));
         quotas->reserved += quota.left;
-        pairing_get(step, member->node); /* so that the step hears of its leaving */
+        if (step->id)
+            pairing_get(step, member->node); /* so that the step hears of its leaving */
     }
 }
 

@@ -21,6 +21,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_cost.c \
 	tests/unit/test_data_type.c \
 	tests/unit/test_estimate.c \
+	tests/unit/test_explain.c \
 	tests/unit/test_folder.c \
 	tests/unit/test_forecast.c \
 	tests/unit/test_formats.c \
