@@ -12,8 +12,10 @@
 #define LINKS_MATTER 0.1 /* of a subtask's time, on some node */
 #define LEAST_SPREAD 1e-3
 #define MOST_SPREAD 4
-#define MISLEADING 0.5   /* the spread of costs that are off by a factor of two, as a rule */
-#define SPREAD_MEMORY 32 /* subtasks */
+#define MISLEADING 0.5      /* the spread of costs that are off by a factor of two, as a rule */
+#define UNSEEN_STARTUP 0.25 /* of the time of a bag's usual unit */
+#define MOST_DOUBT 4        /* a deviation of the logarithm of one subtask's work */
+#define SPREAD_MEMORY 32    /* subtasks */
 
 static const Belief ignorance = { 0, INFINITY };
 
@@ -186,6 +188,13 @@ static void teach_command(const Step *step)
                                            change_between_runs(step) });
 }
 
+/* A bag's start-up is not known. It may be most of the time of a unit that costs far less than others. */
+static double doubt_of_short_unit(const Step *step, double cost)
+{
+    double usual = step->spec->costs && step->done ? step->observed_cost / (double)step->done : 0;
+    return fmin(UNSEEN_STARTUP * fmax(usual / cost - 1, 0), MOST_DOUBT);
+}
+
 void estimate_observe(Pairing *pairing, double cost, double seconds, uint64_t bytes)
 {
     Step *step = pairing->step;
@@ -193,9 +202,10 @@ void estimate_observe(Pairing *pairing, double cost, double seconds, uint64_t by
         return;
     double startup = pairing->pace.startup;
     double work = fmax(seconds - startup, fmax(seconds / 16, 1e-9));
-    double doubt = fmin((startup / 4 + JITTER) / work, 4);
+    double doubt = fmin((startup / 4 + JITTER) / work, MOST_DOUBT);
     Belief seen = { log(work / cost), step->spread + doubt * doubt };
     learn_spread(step, compute_level(step, pairing->node, pairing), seen);
+    seen.variance += pow(doubt_of_short_unit(step, cost), 2);
 
     add_vote(&step->votes, vote_of(pairing), -1);
     double miss = (seen.mean - pairing->seen.mean) * (seen.mean - pairing->seen.mean);

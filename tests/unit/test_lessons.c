@@ -6,9 +6,13 @@
 
 static const double speeds[] = { [A] = 1, [B] = 2, [C] = 8 };
 
+static const double *true_costs; /* or NULL for 1 each */
+
 static double length_of(const NsAttempt *attempt)
 {
-    return STARTUP + (double)(attempt->span.end - attempt->span.first) * PER_UNIT / speeds[attempt->node];
+    double cost =
+        true_costs ? true_costs[attempt->span.first] : (double)(attempt->span.end - attempt->span.first);
+    return STARTUP + cost * PER_UNIT / speeds[attempt->node];
 }
 
 static void run_to_end(NsStepSpec spec)
@@ -89,6 +93,23 @@ TEST(costs_that_mislead_leave_the_nodes_speeds_as_they_were)
     run_to_end((NsStepSpec){ NS_STEP_CSV, .units = G_N_ELEMENTS(costs), .costs = costs, .signature = 2 });
     for (NsNodeId node = A; node <= C; node++)
         EXPECT_NEAR(expect(command(1), node).per_cost, PER_UNIT / speeds[node], 0.1);
+}
+
+TEST(the_startup_of_a_bags_shortest_units_is_not_taken_for_slowness)
+{
+    double costs[60];
+    for (size_t i = 0; i < G_N_ELEMENTS(costs); i++)
+        costs[i] = 200 * pow(1.07, (double)i);
+    NsStepSpec bag = { NS_STEP_CSV, .units = G_N_ELEMENTS(costs), .costs = costs, .signature = 2 };
+    begin_idle(C);
+    run_to_end(command(1));
+    true_costs = costs;
+    run_to_end(bag);
+    true_costs = NULL;
+    for (NsNodeId node = A; node <= C; node++) {
+        EXPECT_NEAR(expect(command(1), node).per_cost, PER_UNIT / speeds[node], 0.3);
+        EXPECT_NEAR(expect(bag, node).per_cost, PER_UNIT / speeds[node], 0.6);
+    }
 }
 
 TEST(a_stated_cost_scales_what_the_last_run_took)
