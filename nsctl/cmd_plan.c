@@ -65,11 +65,13 @@ static void show_prediction(json_object *answer, const NsDraft *draft)
            ns_count_text(ns_json_count(answer, "runs")).text,
            given.unit_time ? "--unit-time states" : "this command has shown before");
     if (!ns_json_length(json_object_object_get(answer, "repairs")))
-        puts("No node has come back from an outage yet, so failures are guessed from how long the pool has\n"
-             "been watched, and a node that fails is taken to be back at once.");
+        puts("No node has come back from an outage yet, so how often nodes fail is a guess, and one that\n"
+             "fails is taken to be back at once.");
     if (!json_object_object_get(answer, "p90"))
         puts(draft->step.once ? "Too many runs lost a unit with its node, and --once forbids another try."
                               : "In too many runs, a subtask was longer than any node stayed up.");
+    if (draft->workflow)
+        puts("The time that --reduce takes is not counted.");
     if (draft->cargo)
         puts(given.unit_time
                  ? "The time that it takes to move inputs and outputs is not counted."
@@ -121,6 +123,10 @@ static bool run(const NsCall *call, GError **error)
         return false;
     if (draft->dry_run)
         return ns_draft_print(draft, call->json, error);
+    if (ns_draft_workflow_file())
+        return ns_fail(error, NS_ERROR_USAGE,
+                       "plan: a workflow cannot be foreseen on the live pool; `nsctl sim --workflow FILE` "
+                       "simulates one");
     g_autoptr(json_object) answer = ns_plan_ask(call->client, draft, unit_time, error);
     if (!answer || !add_prediction(answer, draft, error))
         return false;
@@ -136,6 +142,6 @@ const NsCommand ns_command_plan = {
                 "  nsctl plan --unit-time 90s --array 1-500 -- ./render {}\n"
                 "  nsctl plan --json --csv sweep.csv --cost {epochs} -- ./train {rate} {epochs}\n",
     .takes = NS_TAKES_COMMAND,
-    .options = { ns_draft_options, ns_policy_options, ns_sandbox_options, options },
+    .options = { ns_draft_options, ns_policy_options, ns_sandbox_options, ns_flow_options, options },
     .run = run,
 };

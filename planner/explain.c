@@ -6,9 +6,10 @@
 #include <math.h>
 
 #define HORIZON_RATIO 4
-#define HORIZONS_BELOW 4 /* the step's length */
-#define POOL_WEIGHT 2    /* failures: what the pool's record counts for in a node's MTBF */
-#define EXACT 1e-6       /* the variance of a time that the user has stated */
+#define HORIZONS_BELOW 4            /* the step's length */
+#define POOL_WEIGHT 2               /* failures: what the pool's record counts for in a node's MTBF */
+#define NEW_POOL_MTBF (7 * 86400.0) /* at least, until a node has failed */
+#define EXACT 1e-6                  /* the variance of a time that the user has stated */
 
 NsPlan *ns_plan_new(void)
 {
@@ -140,11 +141,13 @@ static void size_subtask(Step *step, Node *node, double mean_cost, double now, N
         plan->duration = estimate_time(plan->estimate, (double)plan->size * mean_cost);
 }
 
+/* A few minutes without a failure do not show that nodes last only minutes. */
 static void forecast(const NsPlanner *planner, const Node *node, const NsPlan *whole, double now,
                      NsNodePlan *plan)
 {
+    double most = isinf(plan->mtbf) ? 1 / NEW_POOL_MTBF : INFINITY;
     for (int i = 0; i < NS_HORIZONS; i++)
-        plan->hazards[i] = timeline_hazard(planner, node, now, whole->horizons[i]);
+        plan->hazards[i] = fmin(timeline_hazard(planner, node, now, whole->horizons[i]), most);
     if (plan->up)
         plan->survival = exp(-whole->length * plan->hazards[HORIZONS_BELOW]);
 }

@@ -59,6 +59,17 @@ class Plan(PoolTest):
         self.pool.agents["c"].start()
         wait_for("a repair", lambda: len(self.plan("--", "true")["repairs"]) == 1)
 
+    def test_a_new_pool_is_not_expected_to_fail_within_minutes(self):
+        plan = self.plan("--unit-time", "1h", "--array", "1-40", "--", "echo")
+        self.assertLess(plan["p90"], 2 * plan["length"])
+        self.assertGreater(plan["nodes"][0]["survival"], 0.9)
+
+    def test_a_reducer_is_left_out_and_a_workflow_refused(self):
+        job = ["--unit-time", "1ms", "--array", "1-40", "--reduce", "wc -l", "--", "echo"]
+        self.assertIn("--reduce takes is not counted", self.nsctl("plan", *job).out)
+        self.write("flow", "out:\n    touch out\n")
+        self.assertIn("sim --workflow", self.nsctl("plan", "-f", "flow", status=2).err)
+
     def test_a_unit_must_take_time(self):
         self.assertIn("--unit-time", self.nsctl("plan", "--unit-time", "0s", "--", "true", status=2).err)
 
