@@ -33,7 +33,7 @@ void ns_json_set_count(json_object *object, const char *key, uint64_t count)
 json_object *ns_json_new_real(double number)
 {
     char text[G_ASCII_DTOSTR_BUF_SIZE];
-    g_ascii_formatd(text, sizeof text, fabs(number) < 1000 ? "%.6g" : "%.3f", number);
+    g_ascii_formatd(text, sizeof text, fabs(number) < 1e6 ? "%.10g" : "%.3f", number);
     return isfinite(number) ? json_object_new_double_s(number, text) : NULL;
 }
 

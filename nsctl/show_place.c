@@ -2,6 +2,7 @@
 
 #include "common/quantity.h"
 #include "nsctl/show.h"
+#include "planner/centre/placement.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -79,10 +80,10 @@ static void show_reasons(json_object *answer)
                    ? "No other choice of as many servers does better."
                    : "The search found nothing better, but has not ruled it out.");
     if (member(answer, "margin"))
-        printf(
-            plan ? "No further servers were found that cut the last or the typical node's time by %g%%.\n"
-                 : "Servers were added while each cut the worst cost by %g%%; --servers sets their number.\n",
-            100 * ns_json_real(answer, "margin"));
+        printf(plan ? "No further servers were found that cut the last or the typical node's time by %g%%.\n"
+                    : "Servers were added while each cut the worst cost by %g%%, up to half of the nodes "
+                      "and " G_STRINGIFY(NS_MOST_CHOSEN) " at most.\n--servers sets their number.\n",
+               100 * ns_json_real(answer, "margin"));
     g_autofree char *unreached = some_names(member(answer, "unreached"));
     if (*unreached)
         printf("No route leads to %s.\n", unreached);

@@ -1,6 +1,7 @@
 libtopology_a_SOURCES = \
 	topology/complete.c \
 	topology/describe.c topology/describe.h \
+	topology/dialects.c topology/dialects.h \
 	topology/draft.h \
 	topology/layout.c topology/layout.h \
 	topology/measure.c \

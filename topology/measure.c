@@ -11,13 +11,19 @@ typedef struct {
 } Unit;
 
 static const Unit time_units[] = {
-    { "s", 1 },     { "sec", 1 },   { "seconds", 1 }, { "ms", 1e-3 }, { "msec", 1e-3 },
-    { "us", 1e-6 }, { "µs", 1e-6 }, { "ns", 1e-9 },   { NULL },
-};
-
-static const Unit rate_units[] = {
-    { "bps", 0.125 }, { "b/s", 0.125 }, { "bit/s", 0.125 }, { "bits/s", 0.125 }, { "bit", 0.125 },
-    { "B/s", 1 },     { "Bps", 1 },     { "bytes/s", 1 },   { "B", 1 },          { NULL },
+    { "s", 1 },
+    { "sec", 1 },
+    { "seconds", 1 },
+    { "ms", 1e-3 },
+    { "msec", 1e-3 },
+    { "milliseconds", 1e-3 },
+    { "us", 1e-6 },
+    { "usec", 1e-6 },
+    { "microseconds", 1e-6 },
+    { "\u00b5s", 1e-6 },
+    { "\u03bcs", 1e-6 },
+    { "ns", 1e-9 },
+    { NULL },
 };
 
 static const struct {
@@ -29,23 +35,41 @@ static const struct {
     [NS_MEASURE_SPEED] = { "speed", "a number above 0" },
 };
 
-static double scale_in(const Unit *units, const char *name, int (*compare)(const char *, const char *))
+static double time_scale(const char *name)
 {
-    while (units->name && compare(units->name, name) != 0)
-        units++;
-    return units->name ? units->scale : NAN;
+    const Unit *unit = time_units;
+    while (unit->name && g_ascii_strcasecmp(unit->name, name) != 0)
+        unit++;
+    return unit->name ? unit->scale : NAN;
 }
 
-/* Letter case tells bits from bytes. */
+static bool is_per_second(const char *rest)
+{
+    return !*rest || !g_ascii_strcasecmp(rest, "ps") || (*rest == '/' && time_scale(rest + 1) == 1);
+}
+
+/* Where they are not spelled out, letter case tells bits from bytes. `100mb` could be a size in either. */
+static double quantum_scale(const char *unit)
+{
+    static const Unit words[] = {
+        { "bits", 0.125 }, { "bit", 0.125 }, { "bytes", 1 }, { "byte", 1 }, { NULL }
+    };
+    for (const Unit *word = words; word->name; word++)
+        if (!g_ascii_strncasecmp(unit, word->name, strlen(word->name)))
+            return is_per_second(unit + strlen(word->name)) ? word->scale : NAN;
+    if (*unit == 'b')
+        return unit[1] && is_per_second(unit + 1) ? 0.125 : NAN;
+    return *unit == 'B' && is_per_second(unit + 1) ? 1 : NAN;
+}
+
 static double rate_scale(const char *unit)
 {
     static const char prefixes[] = "KMGT";
     const char *prefix = strchr(prefixes, g_ascii_toupper(*unit));
     if (!prefix)
-        return scale_in(rate_units, unit, strcmp);
+        return quantum_scale(unit);
     bool binary = unit[1] == 'i';
-    return pow(binary ? 1024 : 1000, (double)(prefix - prefixes + 1)) *
-           scale_in(rate_units, unit + 1 + binary, strcmp);
+    return pow(binary ? 1024 : 1000, (double)(prefix - prefixes + 1)) * quantum_scale(unit + 1 + binary);
 }
 
 static double scale_of(NsMeasure measure, const char *unit)
@@ -53,7 +77,7 @@ static double scale_of(NsMeasure measure, const char *unit)
     if (!*unit)
         return 1;
     if (measure == NS_MEASURE_LATENCY)
-        return scale_in(time_units, unit, g_ascii_strcasecmp);
+        return time_scale(unit);
     if (measure == NS_MEASURE_BANDWIDTH)
         return rate_scale(unit);
     return measure == NS_MEASURE_AVAILABILITY && g_str_equal(unit, "%") ? 0.01 : NAN;

@@ -5,6 +5,7 @@
 #include "common/quantity.h"
 #include "common/quote.h"
 #include "common/text.h"
+#include "topology/dialects.h"
 #include "topology/dump.h"
 
 #include <math.h>
@@ -16,6 +17,7 @@ typedef struct {
     const char *next;       /* in the dump */
     const char *attributes; /* of the present record */
     GHashTable *names;      /* how many vertices wanted each */
+    GHashTable *shown;      /* labels, by id */
     guint renamed, junctions, weighted;
 } Reader;
 
@@ -25,7 +27,7 @@ static void redirect(void *files)
     dup2(((const int *)files)[1], STDOUT_FILENO);
 }
 
-static GMappedFile *dump(const char *path, const char *format, const GString *text, GError **error)
+static GMappedFile *dump(const char *path, const char *format, const char *text, GError **error)
 {
     g_autofree char *program = ns_program_beside(NS_GRAPH_PROGRAM, error);
     g_autofree char *complaint = NULL;
@@ -34,7 +36,7 @@ static GMappedFile *dump(const char *path, const char *format, const GString *te
     int status;
     if (!program)
         return NULL;
-    if (in < 0 || out < 0 || !ns_write_all(in, text->str, text->len) || lseek(in, 0, SEEK_SET) != 0) {
+    if (in < 0 || out < 0 || !ns_write_all(in, text, strlen(text)) || lseek(in, 0, SEEK_SET) != 0) {
         ns_fail_errno(error, NS_ERROR_FAILED, "cannot pass %s to %s", path, program);
         return NULL;
     }
@@ -83,10 +85,18 @@ static double degrees(const char *text, double most)
     return *text && !*end && fabs(value) <= most ? value : NAN;
 }
 
+static const char *label_of(const Reader *reader)
+{
+    const char *stated = either(reader, "label", "name"), *id = attribute(reader, "id");
+    const char *shown = g_hash_table_lookup(reader->shown, id);
+    if (*stated)
+        return stated;
+    return shown ? shown : id;
+}
+
 static char *unique_name(Reader *reader)
 {
-    const char *label =
-        *attribute(reader, "label") ? attribute(reader, "label") : either(reader, "name", "id");
+    g_autofree char *label = ns_resolve_characters(label_of(reader));
     g_autofree char *wanted = !*label ? g_strdup_printf("%u", reader->topology->positions->len)
                               : ns_is_printable(label) ? g_strdup(label)
                                                        : ns_quote(label);
@@ -167,12 +177,14 @@ static void note_assumptions(const Reader *reader)
 bool ns_topology_read_graph(NsTopology *topology, const char *path, const char *format, const GString *text,
                             bool *parallel, GError **error)
 {
-    g_autoptr(GMappedFile) records = dump(path, format, text, error);
+    g_autofree char *gml = g_str_equal(format, "gml") ? ns_gml_plain_numbers(text) : NULL;
+    g_autoptr(GMappedFile) records = dump(path, format, gml ? gml : text->str, error);
     if (!records)
         return false;
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const char *start = g_mapped_file_get_contents(records);
-    Reader reader = { topology, start, .names = names };
+    g_autoptr(GHashTable) shown = ns_graphml_shown_labels(text);
+    Reader reader = { topology, start, .names = names, .shown = shown };
     while (start && (size_t)(reader.next - start) < g_mapped_file_get_length(records)) {
         const char *kind = take(&reader.next);
         *parallel = g_str_equal(kind, NS_DUMP_EDGE);

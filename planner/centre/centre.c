@@ -13,7 +13,6 @@
 #define BOUND_STEPS 60e6 /* to get below one bound */
 #define GLANCE 0.03      /* the part of these for a number of servers that is only shown */
 
-#define MOST_CHOSEN 16 /* servers, when no number is given */
 #define MOST_GLANCES 8
 #define BELOW (1 - 1e-12) /* sums in the two directions differ by less */
 
@@ -255,7 +254,7 @@ static NsPlacement *search_centre(Search *search, const NsPlaceQuery *query)
     g_autoptr(GArray) gains = g_array_new(FALSE, FALSE, sizeof(NsGain));
     uint32_t servers = MIN(query->servers, candidates);
     if (query->servers == 0) {
-        uint32_t most = query->most_servers ? query->most_servers : CLAMP(nodes / 2, 1, MOST_CHOSEN);
+        uint32_t most = query->most_servers ? query->most_servers : CLAMP(nodes / 2, 1, NS_MOST_CHOSEN);
         servers = choose_count(search, MIN(most, candidates), gains);
     } else {
         for (uint32_t fewer = 1; fewer < MIN(servers, MOST_GLANCES); fewer++)

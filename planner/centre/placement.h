@@ -10,6 +10,7 @@
 #define NS_MOVE_MARGIN 0.2    /* and another placement by this part, to replace the present one */
 #define NS_RELAY_DELAY 0.01   /* seconds: the usual relay_delay */
 #define NS_MOST_SERVERS 1024  /* unless more are asked for */
+#define NS_MOST_CHOSEN 16     /* for a flow centre, when no number is given */
 
 /* The job's profile, as far as the network feels it. */
 typedef struct {

@@ -92,6 +92,10 @@ class Choice(Place):
         self.assertEqual(self.place(text, "--servers", 2)["worst"], 4)
         self.assertEqual(self.place(text, "--bytes", "1M")["unreached"], ["x", "y"])
 
+    def test_a_gain_that_was_not_taken_is_explained(self):
+        told = self.nsctl("place", self.write("net", LINE)).out
+        self.assertRegex(told, r"(?s)up to half of the nodes.* 2 .*chosen\n +3 ")
+
     def test_impossible_wishes_are_refused(self):
         self.assertIn("only 4 of its nodes", self.refusal(LINE, "--servers", 5))
         self.assertIn("no vertex has that name", self.refusal(LINE, "--head", "e"))
@@ -116,6 +120,8 @@ class Files(Place):
             "from;to;latency;bandwidth;availability\na;b;1.250;1000;0.5\n",
             "# no header\na\tb\t1250ms\t8 kbit/s\t50%\n",
             "source,target,latency_ms,Bandwidth (kB/s),availability [%],owner\na,b,1250,1,50,us\n",
+            "from,to,Latency (milliseconds),Bandwidth (KBit/sec),availability\na,b,1250,8,0.5\n",
+            "from,to,latency,bandwidth,availability\na,b,1250000 \u03bcs,1 kByte/s,0.5\n",
         ]:
             self.assertAlmostEqual(self.worst(text, 1000), 4.5, msg=text)
 
@@ -152,6 +158,26 @@ class Files(Place):
             answer = self.place(text, "--head", "Quito#2", "--bytes", 1000)
             self.assertAlmostEqual(answer["time"], 1 + 10_007.5 / 200_000, places=5)
             self.assertRegex(" ".join(answer["assumed"]), "repeated name.*distance.*0.004 Mbit/s, the median.*parallel")
+
+    def test_names_and_numbers_are_read_as_networkx_writes_them(self):
+        names = "Z&#252;rich", "A &#38; B"
+        as_gml = 'graph [ node [ id 0 label "%s" ] node [ id 1 label "%s" ] node [ id 2 label "1.E" ]' % names
+        as_gml += " edge [ source 0 target 1 latency 1.E-05 ] edge [ source 1 target 2 latency 0 ] ]"
+        links = [(*names, {"latency": 1e-05}), (names[1], "1.E", {"latency": 0})]
+        for text in as_gml, graphml({name: {} for name in (*names, "1.E")}, links):
+            self.assertEqual(self.place(text, "--servers", 3)["servers"], ["Zürich", "A & B", "1.E"])
+            self.assertEqual(self.worst(text), 1e-05)
+
+    def test_a_vertex_has_the_name_that_yed_shows(self):
+        text = graphml({"n0": {"shape": "R&amp;D"}, "n1": {"shape": " "}, "n2": {}}, [("n0", "n1", {}), ("n1", "n2", {})])
+        text = text.replace("<graphml ", '<graphml xmlns:y="http://www.yworks.com/xml/graphml" ')
+        text = text.replace('"nodeshape">', '"nodeshape"><y:ShapeNode><y:NodeLabel>')
+        text = text.replace("</data>", "<y:LabelModel/></y:NodeLabel></y:ShapeNode></data>")
+        text = text.replace("</edge>", "<y:EdgeLabel>fibre</y:EdgeLabel></edge>")
+        self.assertEqual(self.place(text, "--servers", 3)["servers"], ["R&D", "n1", "n2"])
+
+    def test_a_cost_keeps_its_digits(self):
+        self.assertEqual(self.worst("a,b,111.979794\n"), 111.979794)
 
     def test_the_two_directions_of_a_directed_graph_are_one_link(self):
         link = {"latency": 1, "bandwidth": 1000}
