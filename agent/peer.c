@@ -4,9 +4,7 @@
 
 #include <fcntl.h>
 
-#define RESULT_TIMEOUT \
-    10 /* seconds; the head's sync and the link's queue come on top of a peer's silence \
-        */
+#define RESULT_TIMEOUT 10 /* seconds: a peer's silence, the head's sync and the link's queue */
 
 static NsChannel *present(SSL *connection, const NsReferral *referral, GError **error)
 {

@@ -6,7 +6,9 @@
 
 #define PINGS 4
 #define LEAST_ROUND (8U << 10)
-#define NOTICEABLE 0.01 /* seconds */
+#define STEADY_ROUND (256U << 10)
+#define PAST_BUCKETS (4U << 20) /* bytes */
+#define NOTICEABLE 0.01         /* seconds */
 #define MOST_JITTER 0.01
 #define TELLING 3 /* rounds in a row */
 
@@ -15,7 +17,8 @@ uint32_t ns_gauge_next(NsGauge *gauge)
     if (!gauge->size)
         gauge->size = 2 * LEAST_ROUND;
     bool spent = gauge->rounds == NS_PROBE_MESSAGES - PINGS || gauge->bytes + gauge->size > NS_PROBE_BYTES;
-    return spent || gauge->telling == TELLING ? 0 : gauge->size;
+    bool fast = gauge->bytes >= PAST_BUCKETS && gauge->steady >= TELLING;
+    return spent || fast || gauge->telling == TELLING ? 0 : gauge->size;
 }
 
 void ns_gauge_took(NsGauge *gauge, double seconds, double round_trip)
@@ -27,7 +30,11 @@ void ns_gauge_took(NsGauge *gauge, double seconds, double round_trip)
     gauge->rates[gauge->rounds++ % TELLING] = rate;
     gauge->bytes += gauge->size;
     gauge->telling = flowing >= enough || gauge->size == NS_PROBE_ROUND ? gauge->telling + 1 : 0;
-    double next = flowing < enough ? 2.0 * gauge->size : fmax(1.3 * enough * rate, gauge->size / 8.0);
+    /* The round that empties a token bucket ends at the link's own pace, so it must not be large. */
+    bool steady = flowing < NOTICEABLE / 3 && gauge->size >= STEADY_ROUND && flowing >= 2 * round_trip;
+    gauge->steady = steady ? gauge->steady + 1 : 0;
+    double next =
+        flowing < enough ? (steady ? 1.0 : 2.0) * gauge->size : fmax(1.3 * enough * rate, gauge->size / 8.0);
     gauge->size = (uint32_t)fmin(fmax(next, LEAST_ROUND), NS_PROBE_ROUND);
 }
 

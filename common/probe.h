@@ -1,8 +1,8 @@
 /* Measures a path with few bytes. The side that has dialled leads, and the other answers.
  *
- * Rounds double in size until they take a noticeable time. A token bucket makes the first ones too quick and
- * a busy machine makes some too slow, so the result is the median of three in a row. A slow path is used for
- * about a tenth of a second. */
+ * Rounds double in size until they take a noticeable time, or are large. A token bucket makes the first ones
+ * too quick and a busy machine makes some too slow, so the result is the median of three in a row. A slow
+ * path is used for about a tenth of a second. */
 #pragma once
 
 #include "common/channel.h"
@@ -15,7 +15,9 @@
 typedef struct {
     uint32_t size; /* of the next round */
     double jitter; /* seconds by which the machines alone may hold up a round */
-    unsigned rounds, telling;
+    unsigned rounds;
+    unsigned telling,
+        steady; /* the latest rounds in a row that took long enough; and that were large but quick */
     uint64_t bytes;
     double rates[3];
 } NsGauge;

@@ -10,6 +10,9 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+/* Bytes. They take about as long as a handshake, even on the fastest link that has a server. */
+#define WORTH_A_DETOUR (128U << 10)
+
 typedef struct {
     const NsBulk *bulk;
     uint64_t id; /* a step, or an attempt */
@@ -120,7 +123,7 @@ static bool try_server(const NsBulk *bulk, NsDatabase *reader, const NsFetch *re
                       .step = request->step,
                       .digests = request->digests,
                       .sizes = ns_bytes_of_array(sizes) };
-    return lacking < NS_HEAVY ||
+    return lacking < WORTH_A_DETOUR ||
            ns_bulk_refer_to_server(bulk, &terms, lacking, request->failed, referred, error);
 }
 

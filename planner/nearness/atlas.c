@@ -6,6 +6,7 @@
 #define CLEARLY_NEAR 10    /* times the speed of a site's link */
 #define TRIED_BY_ADDRESS 2 /* sites, before the speed from the head helps to choose */
 #define MOST_RETURNS 2     /* of a node to the queue */
+#define LATEST 8           /* members that stand for a site */
 #define LINK_PROBES 2      /* of each site that has that many members */
 #define INSIDE_PROBES 3    /* of a site that a label names */
 
@@ -15,8 +16,9 @@ typedef struct {
     bool up, queued;
     NsSite *site; /* or NULL */
     NsPath from_head;
-    bool answers; /* another node has reached it */
-    bool blind;   /* it could not be compared with another */
+    bool answers;  /* another node has reached it */
+    bool blind;    /* it could not be compared with another */
+    bool recalled; /* it is queued to be tried again */
     unsigned returns;
 } Node;
 
@@ -187,7 +189,7 @@ static unsigned subnet_of(const Node *node)
 /* One of the latest members: if it can be had, one that is known to answer. */
 static Node *partner_in(const NsAtlas *atlas, const NsSite *site)
 {
-    for (guint i = 0; i < MIN(site->members->len, 8); i++)
+    for (guint i = 0; i < MIN(site->members->len, LATEST); i++)
         if (member_at(atlas, site, i)->answers)
             return member_at(atlas, site, i);
     return member_at(atlas, site, 0);
@@ -215,11 +217,13 @@ static bool looks_like(const Node *node, const NsSite *site, const Node *member)
 
 /* In a subnet, a site that others have joined goes before a lone node, which may have been misjudged. The
  * second try goes by the address alone, for subnets that hold many sites. */
-static unsigned promise_of(const Inquiry *inquiry, const NsSite *site, const Node *partner)
+static unsigned promise_of(const NsAtlas *atlas, const Inquiry *inquiry, const NsSite *site)
 {
-    unsigned bits = likeness(inquiry->node, partner);
+    unsigned bits = 0;
+    for (guint i = 0; i < MIN(site->members->len, LATEST); i++)
+        bits = MAX(bits, likeness(inquiry->node, member_at(atlas, site, i)));
     bool established = inquiry->tries != 1 && site->members->len > 1;
-    return bits >= subnet_of(partner) && established ? bits + ESTABLISHED : bits;
+    return bits >= subnet_of(inquiry->node) && established ? bits + ESTABLISHED : bits;
 }
 
 /* The site to compare the node with next; NULL to turn to the head. */
@@ -238,9 +242,9 @@ static NsSite *choose_site(const NsAtlas *atlas, const Inquiry *inquiry)
         Node *partner = partner_in(atlas, site);
         if (!may_call(partner, node) && !may_call(node, partner)) {
             node->blind = partner->blind = true;
-        } else if (promise_of(inquiry, site, partner) >= most) {
+        } else if (promise_of(atlas, inquiry, site) >= most) {
             best = site;
-            most = promise_of(inquiry, site, partner);
+            most = promise_of(atlas, inquiry, site);
         }
     }
     bool likely = most >= subnet_of(node) && most > ns_ip_common_bits(&node->where.seen, &atlas->home);
@@ -255,13 +259,24 @@ static NsSite *site_labelled(const NsAtlas *atlas, const char *label)
     return NULL;
 }
 
+/* It keeps its site until its turn comes, for those before it in the queue may be its neighbours. */
 static void send_back(NsAtlas *atlas, Node *node)
 {
-    if (node->returns++ >= MOST_RETURNS || node->where.label)
+    if (node->recalled || node->returns++ >= MOST_RETURNS || node->where.label)
         return;
-    unassign(node);
-    node->blind = false;
+    node->recalled = true;
     enqueue(atlas, node);
+}
+
+static void begin_inquiry(NsAtlas *atlas)
+{
+    Node *node = g_queue_pop_head(&atlas->queue);
+    if (node->up && node->recalled && node->site->members->len == 1) {
+        unassign(node);
+        node->blind = false;
+    }
+    node->queued = node->recalled = false;
+    atlas->inquiry.node = node->up && !node->site ? node : NULL;
 }
 
 /* A node may stand alone because it could not call the others, or after a bad probe. It is tried again when
@@ -433,9 +448,7 @@ bool ns_atlas_next(NsAtlas *atlas, NsSounding *sounding)
 {
     while (!ns_atlas_is_complete(atlas)) {
         if (!atlas->inquiry.node) {
-            Node *node = g_queue_pop_head(&atlas->queue);
-            node->queued = false;
-            atlas->inquiry.node = node->up && !node->site ? node : NULL;
+            begin_inquiry(atlas);
         } else if (advance(atlas)) {
             *sounding = atlas->asked;
             return true;

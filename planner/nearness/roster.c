@@ -29,7 +29,8 @@ typedef struct {
     NsRegion *region; /* or NULL */
     double planned;
     bool stale;
-    NsStepId step; /* of the latest large fetch of any member */
+    NsStepId step;   /* of the latest large fetch of any member */
+    NsNodeId leader; /* the first to fetch for that step */
 } Area;
 
 struct NsRoster {
@@ -114,6 +115,16 @@ static bool lives_in(const NsRoster *roster, NsNodeId id, const NsRegion *region
     return site && site->id == region->site;
 }
 
+/* A node that has changed sites has no place in the new one's plan yet. */
+static bool is_placed(const NsRoster *roster, NsNodeId id)
+{
+    const NsSite *site = ns_atlas_site_of(roster->atlas, id);
+    const NsRegion *region = site ? area_of(roster, site)->region : NULL;
+    const Node *node = node_at(roster, id);
+    return region && node->placed && node->vertex < region->nodes->len &&
+           ns_region_node(region, node->vertex) == id;
+}
+
 static void follow_plan(NsRoster *roster, const NsRegion *region)
 {
     for (uint32_t vertex = 0; vertex < region->nodes->len; vertex++) {
@@ -153,11 +164,10 @@ static void let_serve(const GPtrArray *vertices, bool may_serve)
 /* Takes the node out of its plan. Its group gets another server without waiting for a search. */
 static void displace(NsRoster *roster, NsNodeId id)
 {
-    const NsSite *site = ns_atlas_site_of(roster->atlas, id);
-    Area *area = site ? area_of(roster, site) : NULL;
-    Node *node = node_at(roster, id);
-    if (!area || !area->region || !node->placed)
+    if (!is_placed(roster, id))
         return;
+    Area *area = area_of(roster, ns_atlas_site_of(roster->atlas, id));
+    Node *node = node_at(roster, id);
     g_autoptr(GPtrArray) idle = node->group ? narrow_heirs(roster, area, id) : NULL;
     let_serve(idle, false);
     ns_region_drop(area->region, node->vertex);
@@ -247,6 +257,13 @@ void ns_roster_found(NsRoster *roster, double now, const NsFinding *finding)
         bar(roster, id, now + NS_UNREACHABLE);
 }
 
+/* A node that began to fetch before its site had a plan is preferred: any other server would fetch again. */
+static double ranking_hazard(const NsRoster *roster, const NsSite *site, NsNodeId id)
+{
+    return id == area_of(roster, site)->leader && !is_placed(roster, id) ? 0
+                                                                         : roster->hazard(roster->data, id);
+}
+
 static NsRegion *draw(const NsRoster *roster, double now, const NsSite *site, bool with_servers)
 {
     g_autoptr(GArray) residents = g_array_new(FALSE, FALSE, sizeof(NsResident));
@@ -256,9 +273,9 @@ static NsRegion *draw(const NsRoster *roster, double now, const NsSite *site, bo
         NsResident resident = { id,
                                 node->name,
                                 node->source,
-                                node->placed,
+                                is_placed(roster, id),
                                 with_servers && node->may_listen && now >= node->barred_until,
-                                with_servers ? roster->hazard(roster->data, id) : 0,
+                                with_servers ? ranking_hazard(roster, site, id) : 0,
                                 node->stated };
         g_array_append_val(residents, resident);
     }
@@ -305,7 +322,6 @@ void ns_roster_adopt(NsRoster *roster, double now, NsRegion *region)
         if (id && (!lives_in(roster, id, region) ||
                    (drawn->may_serve && (now < node->barred_until || !node->may_listen)))) {
             ns_region_drop(region, vertex);
-
             area->stale = true;
         }
     }
@@ -346,6 +362,7 @@ void ns_roster_note_use(NsRoster *roster, double now, NsNodeId id, NsStepId step
     if (!site)
         return;
     Area *area = area_of(roster, site);
+    area->leader = area->step == step ? area->leader : id;
     area->step = node_at(roster, id)->step = step;
     area->stale |= now > area->planned + NS_PLAN_LIFE;
 }
@@ -379,7 +396,7 @@ bool ns_roster_is_decided(const NsRoster *roster, NsNodeId id)
         return true;
     if (!ns_atlas_is_complete(roster->atlas) && !seems_all_fast(roster->atlas))
         return false;
-    return !site || !may_need_servers(site) || node->placed;
+    return !site || !may_need_servers(site) || is_placed(roster, id);
 }
 
 bool ns_roster_is_at_rest(const NsRoster *roster)

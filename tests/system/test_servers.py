@@ -158,6 +158,15 @@ class Failures(SitesTest):
         return server
 
 
+class SmallInputs(SitesTest):
+    def test_half_a_megabyte_crosses_a_slow_link_once_too(self):
+        self.start_site(3)
+        before = self.sites.carried()[0]
+        self.write_input(MB // 2)
+        self.expect_intact(self.submit_for_all(3), 3)
+        self.assertLess(self.sites.carried()[0] - before, len(self.content) * 1.3)
+
+
 class Chains(SitesTest):
     def test_a_server_feeds_another_and_the_chain_closes_when_one_in_it_is_killed(self):
         names = ["head", "a0", "a1", "a2", "a3"]

@@ -42,6 +42,17 @@ TEST(a_probe_uses_a_slow_link_for_a_tenth_of_a_second)
 }
 END_TEST
 
+TEST(a_large_bucket_is_seen_through_and_little_more_is_moved)
+{
+    for (int i = 0; i < 200; i++) {
+        Path path = { 5e6, test_below(3 << 20), 1e-4 };
+        NsGauge gauge = gauge_over(path);
+        EXPECT_NEAR(ns_gauge_bandwidth(&gauge), path.rate, 0.1);
+        ck_assert_double_lt(((double)gauge.bytes - path.bucket) / path.rate, 0.15);
+    }
+}
+END_TEST
+
 TEST(addresses_compare_by_their_leading_bits)
 {
     NsIp first = { { [10] = 0xff, 0xff, 10, 1, 0, 2 } }, second = first;

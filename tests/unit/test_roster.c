@@ -175,6 +175,51 @@ TEST(probes_grow_with_the_nodes_and_crossings_with_the_sites)
 }
 END_TEST
 
+TEST(in_one_subnet_too_crossings_grow_with_the_sites_if_their_addresses_are_runs)
+{
+    for (int round = 0; round < 20; round++) {
+        begin(NULL);
+        unsigned joined[3] = { 0 };
+        for (unsigned i = 0; i < 48; i++) {
+            unsigned site = test_below(3);
+            Machine machine = machine_at(1 + site);
+            machine.where.own = machine.where.seen = address(0, 64 * (1 + site) + joined[site]++);
+            join(machine);
+        }
+        settle();
+        for (unsigned site = 1; site <= 3; site++)
+            ck_assert_uint_ne(gateway_of(site), 0);
+        ck_assert_uint_le(world.crossings, 3 * 6);
+        end();
+    }
+}
+END_TEST
+
+TEST(a_node_that_has_changed_sites_waits_for_the_plan_of_the_new_one)
+{
+    begin(NULL);
+    for (int i = 0; i < 40; i++)
+        join(machine_at(1));
+    settle();
+    for (NsNodeId id = 1; id < 40; id++)
+        lose(id);
+    settle();
+    for (int i = 0; i < 2; i++) { /* they cannot reach it, and make a site of their own */
+        world.machines[40].site = 2;
+        join(machine_at(1));
+        settle();
+    }
+    world.machines[40].site = 1;
+    join(machine_at(1));
+    probe_all();
+    ck_assert(!ns_roster_is_decided(world.roster, 40));
+    lose(40);
+    settle();
+    ck_assert_uint_eq(ns_roster_group_size(world.roster, gateway_of(1)), 2);
+    end();
+}
+END_TEST
+
 TEST(a_large_site_gets_a_tree_of_servers_and_not_a_chain)
 {
     begin(NULL);
@@ -309,6 +354,26 @@ TEST(the_heir_of_a_server_is_a_member_that_has_the_bytes_so_far)
         lose(server);
         settle();
         ck_assert(busy == server || gateway_of(1) == busy);
+        end();
+    }
+}
+END_TEST
+
+TEST(a_node_that_began_to_fetch_while_it_was_alone_becomes_the_server)
+{
+    for (int others = 1; others < 8; others++) {
+        begin(NULL);
+        world.machines[join(machine_at(1))].hazard = 2e-5;
+        settle();
+        ns_roster_note_use(world.roster, 0, 1, 7);
+        for (int i = 0; i < others; i++) {
+            NsNodeId id = join(machine_at(1));
+            world.machines[id].hazard = 1e-5;
+            probe_all();
+            ns_roster_note_use(world.roster, 0, id, 7);
+        }
+        settle();
+        ck_assert_uint_eq(gateway_of(1), 1);
         end();
     }
 }
