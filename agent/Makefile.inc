@@ -8,6 +8,7 @@ libagent_a_SOURCES = \
 	agent/diary.c agent/diary.h \
 	agent/download.c agent/download.h \
 	agent/harvest.c \
+	agent/health.c agent/health.h \
 	agent/holdings.c agent/holdings.h \
 	agent/identity.c agent/identity.h \
 	agent/launch.c agent/launch.h \

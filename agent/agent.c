@@ -3,6 +3,7 @@
 #include "agent/bulk.h"
 #include "agent/cache.h"
 #include "agent/diary.h"
+#include "agent/health.h"
 #include "agent/outbox.h"
 #include "agent/places.h"
 #include "agent/server.h"
@@ -70,6 +71,7 @@ static bool serve(NsAgent *agent, const NsToken *token, GError **error)
     if (!(agent->cache = ns_cache_open(agent, error)) || !ns_outbox_start(agent, error) ||
         !(agent->diary = ns_diary_open(agent, error)))
         return false;
+    ns_health_start(agent);
     ns_loop_run(agent->loop);
     ns_outbox_save_all(agent);
     ns_diary_close(agent->diary, agent->fatal ? NS_CAUSE_AGENT : NS_CAUSE_STOPPED);

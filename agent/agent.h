@@ -31,9 +31,10 @@ typedef struct {
     NsServer *server;
     NsSuppliers *suppliers;
     NsUploader *uploader;
-    char *name;     /* as the head knows it; NULL before the first welcome */
-    NsBeat beat;    /* the latest that the head has echoed, which is what renews the leases */
-    double stop_by; /* 0 until it is told to stop */
+    char *name;      /* as the head knows it; NULL before the first welcome */
+    char *complaint; /* of the health check, or NULL */
+    NsBeat beat;     /* the latest that the head has echoed, which is what renews the leases */
+    double stop_by;  /* 0 until it is told to stop */
     NsTimer *stop_check;
     int pulse; /* atomic: changes while any download gets on */
     GError *fatal;

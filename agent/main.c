@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 typedef struct {
-    char *folder, *join, *join_file, *cpus, *cache_size, *architecture, *serve, *serve_port;
+    char *folder, *join, *join_file, *cpus, *cache_size, *architecture, *serve, *serve_port, *health_period;
 } Options;
 
 static bool read_token(const Options *options, NsToken **token, GError **error)
@@ -37,9 +37,13 @@ static bool complete(NsAgentSettings *settings, const Options *options, GError *
         (options->serve_port &&
          !ns_parse_count("--serve-port", options->serve_port, 1, UINT16_MAX, &port, error)) ||
         !ns_options_switch("--serve", options->serve, &settings->serves, error) ||
+        !ns_parse_duration("--health-period", options->health_period ? options->health_period : "1m",
+                           &settings->health_period, error) ||
         !ns_node_name_check(settings->name, error) ||
         !ns_options_check_settings("--task-env", settings->task_env, error))
         return false;
+    if (settings->health_period < 0.1)
+        return ns_fail(error, NS_ERROR_USAGE, "--health-period: it must be at least 100ms");
     settings->cpus = (uint32_t)cpus;
     settings->serve_port = (uint16_t)port;
     if (settings->site && strlen(settings->site) > NS_MAX_NODE_NAME)
@@ -84,6 +88,10 @@ int main(int argc, char **argv)
                        "Keep this much of past jobs' inputs (default: 20G)"),
         NS_OPTION_TEXT("arch", &options.architecture, "NAME",
                        "Take shipped binaries of this architecture (default: its own)"),
+        NS_OPTION_TEXT("health-check", &settings.health_check, "COMMAND",
+                       "Take no new work while this shell command fails"),
+        NS_OPTION_TEXT("health-period", &options.health_period, "DURATION",
+                       "Run it this often (default: 1m)"),
         NS_OPTION_LIST("task-env", &settings.task_env, "K=V", "Set this variable for every task"),
         NS_OPTION_LIST("allow-user", &settings.allowed_users, "USER",
                        "Run this user's jobs under the agent's own account"),

@@ -17,4 +17,6 @@ typedef struct {
     char **task_env;      /* or NULL */
     char **allowed_users; /* or NULL */
     char **argv;          /* the process's own, which a child overwrites to take another name */
+    char *health_check;   /* shell code, or NULL */
+    double health_period;
 } NsAgentSettings;

@@ -79,18 +79,19 @@ void ns_uplink_renounce(NsAgent *agent, const char *cause)
         lose(agent, cause);
 }
 
-static void send_beat(NsAgent *agent)
+void ns_uplink_send_beat(NsAgent *agent)
 {
     NsUplink *uplink = agent->uplink;
     uplink->bandwidth = ns_bulk_bandwidth(agent->bulk);
-    ns_uplink_send(agent, &(NsMessage){ NS_MSG_BEAT,
-                                        .beat = { ns_boot_clock(), uplink->round_trip, uplink->bandwidth } });
+    ns_uplink_send(agent,
+                   &(NsMessage){ NS_MSG_BEAT, .beat = { ns_boot_clock(), uplink->round_trip,
+                                                        uplink->bandwidth, .complaint = agent->complaint } });
 }
 
 void ns_uplink_share_bandwidth(NsAgent *agent)
 {
     if (fabs(ns_bulk_bandwidth(agent->bulk) - agent->uplink->bandwidth) > agent->uplink->bandwidth / 4)
-        send_beat(agent);
+        ns_uplink_send_beat(agent);
 }
 
 static void renew(NsAgent *agent, double sent)
@@ -107,7 +108,7 @@ static void take_echo(NsAgent *agent, const NsBeat *echo)
     agent->beat.hazard = echo->hazard;
     renew(agent, echo->sent);
     if (is_first)
-        send_beat(agent);
+        ns_uplink_send_beat(agent);
 }
 
 static void take_welcome(NsAgent *agent, const NsWelcome *welcome)
@@ -131,7 +132,7 @@ static void take_welcome(NsAgent *agent, const NsWelcome *welcome)
     ns_outbox_link_changed(agent);
     renew(agent, welcome->sent);
     uplink->round_trip = 0;
-    send_beat(agent);
+    ns_uplink_send_beat(agent);
 }
 
 static void on_message(void *data, const NsMessage *message)
@@ -189,7 +190,8 @@ static void greet(NsAgent *agent, SSL *connection, const NsRecollection *past)
                       past->mark,
                       agent->name ? (NsBytes){ NULL, 0 } : ns_bytes_of_array(past->machine),
                       ns_ip_bytes(&own),
-                      agent->settings->serves };
+                      agent->settings->serves,
+                      agent->complaint };
     agent->uplink->link = ns_link_new_tls(ns_loop_base(agent->loop), connection, &handlers, agent);
     ns_link_send(agent->uplink->link, &(NsMessage){ NS_MSG_HELLO, .hello = hello });
 }
@@ -229,7 +231,7 @@ static void beat(void *data)
     NsUplink *uplink = agent->uplink;
     if (uplink->link && ns_link_count_silence(uplink->link) >= NS_SILENT_BEATS)
         lose(agent, "it has gone silent");
-    send_beat(agent);
+    ns_uplink_send_beat(agent);
     ns_diary_alive(agent->diary);
     ns_outbox_beat(agent);
     ns_bulk_close_idle(agent->bulk);

@@ -17,3 +17,6 @@ void ns_uplink_share_bandwidth(NsAgent *agent);
 
 /* Drops the link, if there is one, and makes a new one. */
 void ns_uplink_renounce(NsAgent *agent, const char *cause);
+
+/* Out of turn, to bring news. */
+void ns_uplink_send_beat(NsAgent *agent);

@@ -17,9 +17,10 @@ static const NsField *const fields[NS_MSG_TYPES] = {
     [NS_MSG_HELLO] = NS_FIELDS(F(hello.protocol), F(hello.incarnation), F(hello.ended), F(hello.boot),
                                F(hello.cpus), F(hello.sent), F(hello.attempts), F(hello.architecture),
                                F(hello.cached), F(hello.site), F(hello.journal), F(hello.journal_mark),
-                               F(hello.machine), F(hello.address), F(hello.serves)),
+                               F(hello.machine), F(hello.address), F(hello.serves), F(hello.complaint)),
     [NS_MSG_WELCOME] = NS_FIELDS(F(welcome.protocol), F(welcome.name), F(welcome.sent)),
-    [NS_MSG_BEAT] = NS_FIELDS(F(beat.sent), F(beat.round_trip), F(beat.bandwidth), F(beat.hazard)),
+    [NS_MSG_BEAT] =
+        NS_FIELDS(F(beat.sent), F(beat.round_trip), F(beat.bandwidth), F(beat.hazard), F(beat.complaint)),
     [NS_MSG_LEAVE] = no_fields,
     [NS_MSG_FAREWELL] = NS_FIELDS(F(farewell.incarnation), F(farewell.held)),
     [NS_MSG_STEP] = NS_FIELDS(F(step.id), F(step.job), F(step.user), F(step.job_spec), F(step.step_spec)),

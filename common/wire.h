@@ -13,6 +13,7 @@
 #define NS_MAX_FRAME (4U << 20)
 #define NS_MAX_CPUS 4096
 #define NS_MAX_RECALLED 2000         /* events in each list of a greeting */
+#define NS_MAX_COMPLAINT 200         /* bytes */
 #define NS_CHUNK (256U << 10)        /* bytes of bulk data in one message */
 #define NS_INLINE_OUTPUT (32U << 10) /* up to this, output travels inside the result */
 #define NS_BEAT_PERIOD 1             /* seconds */
@@ -64,6 +65,7 @@ typedef struct {
     NsBytes machine;       /* likewise, from the machine's own log */
     NsBytes address;       /* of its end of this link (see ip.h) */
     bool serves;           /* its owner lets it listen for other nodes */
+    const char *complaint; /* as in a beat */
 } NsHello;
 
 typedef struct {
@@ -80,10 +82,11 @@ typedef struct {
 
 /* The head echoes it, which renews the node's leases as of `sent`. */
 typedef struct {
-    double sent;       /* on the agent's boot clock */
-    double round_trip; /* of the beat before */
-    double bandwidth;  /* bytes a second in recent transfers, or 0 */
-    double hazard;     /* in the echo: the node's failures a second */
+    double sent;           /* on the agent's boot clock */
+    double round_trip;     /* of the beat before */
+    double bandwidth;      /* bytes a second in recent transfers, or 0 */
+    double hazard;         /* in the echo: the node's failures a second */
+    const char *complaint; /* why its health check fails; empty if it passes */
 } NsBeat;
 
 /* Sent on each link before the step's first assignment. */

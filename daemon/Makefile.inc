@@ -7,6 +7,7 @@ libdaemon_a_SOURCES = \
 	daemon/control.c \
 	daemon/database.c daemon/database.h \
 	daemon/downloads.c \
+	daemon/duty.c daemon/duty.h \
 	daemon/endpoint.c daemon/endpoint.h \
 	daemon/follow.c \
 	daemon/grants.c daemon/grants.h \
@@ -24,6 +25,7 @@ libdaemon_a_SOURCES = \
 	daemon/nodes.c \
 	daemon/packs.c daemon/packs.h \
 	daemon/paths.c daemon/paths.h \
+	daemon/patience.c daemon/patience.h \
 	daemon/place.c daemon/place.h \
 	daemon/plan.c daemon/plan.h \
 	daemon/progress.c daemon/progress.h \

@@ -85,17 +85,25 @@ char *ns_authority_new_token(NsHead *head, double expires)
     return ns_token_to_text(&(NsToken){ head->addresses, pool.text, secret });
 }
 
-bool ns_authority_check_secret(const NsHead *head, const char *secret, GError **error)
+char *ns_authority_check_secret(const NsHead *head, const char *secret, GError **error)
 {
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, secret, -1);
     const double *expires = g_hash_table_lookup(head->authority->tokens, digest);
     if (!expires)
-        return ns_fail(error, NS_ERROR_USAGE,
-                       "the join token is not known to this pool; get one with `nsctl token`");
-    double age = ns_head_now(head) - *expires;
-    return age < 0 ||
-           ns_fail(error, NS_ERROR_USAGE, "the join token expired %s ago; get a new one with `nsctl token`",
-                   ns_duration_text(age).text);
+        ns_fail(error, NS_ERROR_USAGE,
+                "the join token is not known to this pool; get one with `nsctl token`");
+    else if (ns_head_now(head) >= *expires)
+        ns_fail(error, NS_ERROR_USAGE, "the join token expired %s ago; get a new one with `nsctl token`",
+                ns_duration_text(ns_head_now(head) - *expires).text);
+    else
+        return g_steal_pointer(&digest);
+    return NULL;
+}
+
+void ns_authority_withdraw_token(NsHead *head, const char *digest)
+{
+    if (digest && g_hash_table_remove(head->authority->tokens, digest))
+        ns_store_write(head->store, "DELETE FROM tokens WHERE digest = ?", NS_VALUES(NS_TEXT(digest)));
 }
 
 char *ns_authority_certify(const NsHead *head, EVP_PKEY *key)

@@ -67,7 +67,8 @@ void ns_bulk_start(NsHead *head)
 
 void ns_bulk_accept(NsHead *head, SSL *connection)
 {
-    if (g_thread_pool_unprocessed(head->bulk) < MOST_WAITING)
+    NsFingerprint node = ns_certificate_fingerprint(SSL_get0_peer_certificate(connection));
+    if (ns_members_with_key(head, &node) && g_thread_pool_unprocessed(head->bulk) < MOST_WAITING)
         g_thread_pool_push(head->bulk, connection, NULL);
     else
         ns_tls_close(connection);

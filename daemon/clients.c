@@ -3,6 +3,7 @@
 #include "common/acceptor.h"
 #include "common/address.h"
 #include "common/quote.h"
+#include "daemon/duty.h"
 #include "daemon/place.h"
 
 #include <sys/socket.h>
@@ -32,6 +33,7 @@ static const struct {
     { "nodes", ns_answer_nodes },   { "cancel", ns_answer_cancel },   { "retry", ns_answer_retry },
     { "token", ns_answer_token },   { "import", ns_answer_import },   { "usage", ns_answer_usage },
     { "delete", ns_answer_delete }, { "fetched", ns_answer_fetched }, { "forget", ns_answer_forget },
+    { "drain", ns_answer_drain },   { "resume", ns_answer_resume },   { "revoke", ns_answer_revoke },
     { "place", ns_answer_place },
 };
 

@@ -1,6 +1,6 @@
 /* The requests about nodes' timelines: giving them out, importing a log, and forgetting. */
 #include "common/token.h"
-#include "daemon/clients.h"
+#include "daemon/duty.h"
 #include "daemon/members.h"
 #include "daemon/record.h"
 #include "logger/encoding.h"
@@ -149,10 +149,9 @@ typedef struct {
 
 static bool may_forget(const Forgetting *forgetting, const char *name)
 {
-    const NsMember *member = ns_members_find(forgetting->head, name);
+    const NsMember *member = ns_members_require(forgetting->head, name, forgetting->error);
     if (!member)
-        return ns_fail(forgetting->error, NS_ERROR_USAGE, "there is no node %s; `nsctl nodes` lists them",
-                       name);
+        return false;
     return forgetting->past_only || !member->session ||
            ns_fail(forgetting->error, NS_ERROR_USAGE,
                    "%s is up; stop its agent first, or forget only its --past", name);
@@ -173,17 +172,12 @@ static void forget(void *data)
     }
 }
 
-/* In the place of a job come the names, a line each, with C's escapes. The number is 1 for only their past.
- */
+/* The number is 1 for only their past. */
 json_object *ns_answer_forget(const NsClient *client, const NsQuery *query, GError **error)
 {
     if (!may_change(client, error))
         return NULL;
-    g_auto(GStrv) names = g_strsplit(query->job, "\n", -1);
-    for (char **name = names; *name; name++) {
-        g_autofree char *escaped = *name;
-        *name = g_strcompress(escaped);
-    }
+    g_auto(GStrv) names = ns_query_node_names(query);
     Forgetting forgetting = { client->head, names, query->number != 0, .error = error };
     g_mutex_lock(&one_change_at_a_time);
     ns_head_commit(client->head, forget, &forgetting);

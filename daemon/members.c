@@ -1,6 +1,7 @@
 #include "daemon/members.h"
 
 #include "common/host.h"
+#include "common/quote.h"
 #include "common/token.h"
 #include "daemon/record.h"
 #include "logger/encoding.h"
@@ -65,6 +66,8 @@ static void restore_one(NsHead *head, NsRows *rows, NsHistory *history)
     member->journal = ns_rows_int(rows);
     member->left_up = ends_in_up_spell(timeline->events);
     head->remote |= (int)ns_rows_int(rows);
+    member->token = g_intern_string(ns_rows_text(rows));
+    member->revoked = ns_rows_int(rows);
     if (!isfinite(member->joined) || !timeline->events->len)
         return;
     NsEvent latest = g_array_index(timeline->events, NsEvent, timeline->events->len - 1);
@@ -87,11 +90,15 @@ bool ns_members_restore(NsHead *head, NsDatabase *reader, GError **error)
     if (!history)
         return false;
     g_autoptr(NsRows) rows = ns_database_query(
-        reader, "SELECT forgotten, name, seed, key, joined, journal, remote FROM nodes ORDER BY id",
+        reader,
+        "SELECT forgotten, name, seed, key, joined, journal, remote, token, revoked FROM nodes ORDER BY id",
         NS_NO_VALUES);
     while (ns_rows_next(rows))
         restore_one(head, rows, history);
     ns_planner_relearn(head->planner, ns_experience_of(history));
+    g_autoptr(NsRows) drained = ns_database_query(reader, "SELECT id FROM nodes WHERE drained", NS_NO_VALUES);
+    while (ns_rows_next(drained))
+        ns_planner_node_drained(head->planner, ns_head_now(head), (NsNodeId)ns_rows_int(drained), true);
     return true;
 }
 
@@ -107,6 +114,15 @@ NsMember *ns_members_find(const NsHead *head, const char *name)
     return g_hash_table_lookup(head->members->by_name, name);
 }
 
+NsMember *ns_members_require(const NsHead *head, const char *name, GError **error)
+{
+    NsMember *member = ns_members_find(head, name);
+    g_autofree char *shown = ns_quote(name);
+    if (!member)
+        ns_fail(error, NS_ERROR_USAGE, "there is no node %s; `nsctl nodes` lists them", shown);
+    return member;
+}
+
 NsMember *ns_members_named(NsHead *head, const char *name)
 {
     NsMember *member = ns_members_find(head, name);
@@ -118,7 +134,7 @@ NsMember *ns_members_named(NsHead *head, const char *name)
     return member;
 }
 
-NsMember *ns_members_enrol(NsHead *head, const NsFingerprint *key, const char *name)
+NsMember *ns_members_enrol(NsHead *head, const NsFingerprint *key, const char *name, const char *token)
 {
     NsMember *member = ns_members_with_key(head, key);
     if (member)
@@ -130,8 +146,10 @@ NsMember *ns_members_enrol(NsHead *head, const NsFingerprint *key, const char *n
             g_string_printf(unique, "%s-%u", name, number);
     member = ns_members_named(head, unique->str);
     set_key(head, member, key->text);
-    ns_store_write(head->store, "UPDATE nodes SET key = ? WHERE id = ?",
-                   NS_VALUES(NS_TEXT(key->text), NS_INT(member->id)));
+    member->token = g_intern_string(token);
+    member->revoked = false;
+    ns_store_write(head->store, "UPDATE nodes SET key = ?, token = ?, revoked = 0 WHERE id = ?",
+                   NS_VALUES(NS_TEXT(key->text), NS_TEXT(token), NS_INT(member->id)));
     return member;
 }
 
@@ -174,10 +192,37 @@ void ns_members_forget(NsHead *head, NsMember *member)
     g_hash_table_remove(head->members->by_name, member->name);
     g_hash_table_remove(head->members->by_key, member->key.text);
     g_hash_table_remove(head->members->seeds, member->seed);
+    g_free(member->complaint);
     *member = (NsMember){ .id = member->id, .name = member->name, .joined = INFINITY, .forgotten = true };
     ns_store_write(head->store, "REPLACE INTO nodes (id, name, forgotten) VALUES (?, ?, 1)",
                    NS_VALUES(NS_INT(member->id), NS_TEXT(member->name)));
     ns_record_erase(head, member->id);
+}
+
+void ns_members_set_drained(NsHead *head, NsMember *member, bool drained)
+{
+    ns_planner_node_drained(head->planner, ns_head_now(head), member->id, drained);
+    ns_store_write(head->store, "UPDATE nodes SET drained = ? WHERE id = ?",
+                   NS_VALUES(NS_INT(drained), NS_INT(member->id)));
+}
+
+void ns_members_set_complaint(NsHead *head, NsMember *member, const char *complaint)
+{
+    if (!*complaint && !member->complaint)
+        return;
+    g_free(member->complaint);
+    member->complaint = *complaint ? g_strndup(complaint, NS_MAX_COMPLAINT) : NULL;
+    ns_planner_node_unhealthy(head->planner, ns_head_now(head), member->id, member->complaint != NULL);
+    ns_head_react(head, NULL);
+}
+
+void ns_members_revoke(NsHead *head, NsMember *member)
+{
+    g_hash_table_remove(head->members->by_key, member->key.text);
+    member->key = (NsFingerprint){ "" };
+    member->revoked = true;
+    ns_store_write(head->store, "UPDATE nodes SET key = NULL, revoked = 1 WHERE id = ?",
+                   NS_VALUES(NS_INT(member->id)));
 }
 
 /* A wtmp is known by its first spell: the hour of its start, and its exact length. Neither a reboot nor a new
@@ -252,6 +297,10 @@ bool ns_members_admit(NsHead *head, NsMember *member, const NsHello *hello, GErr
     ns_store_write(head->store, "UPDATE nodes SET cpus = ?, remote = ?, joined = ?, journal = ? WHERE id = ?",
                    NS_VALUES(NS_INT(member->cpus), NS_INT(remote), NS_REAL(member->joined),
                              NS_INT(member->journal), NS_INT(member->id)));
+    ns_patience_return(&member->patience, (now - member->parted) / NS_BEAT_PERIOD,
+                       hello->incarnation == member->incarnation);
+    member->incarnation = hello->incarnation;
     ns_planner_node_up(head->planner, now, member->id, &arrival);
+    ns_members_set_complaint(head, member, hello->complaint);
     return true;
 }

@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#define LEAST_BROKEN 2 /* one may be chance */
+
 typedef struct {
     const char *name, *site; /* neither is ever freed */
     bool up;
@@ -11,6 +13,8 @@ typedef struct {
     NsNodeOutlook outlook;
     const char *server; /* or NULL */
     unsigned group;
+    bool revoked;
+    char *complaint;
 } Row;
 
 typedef struct {
@@ -34,7 +38,9 @@ static void take_census(void *data)
                     member->cpus,
                     ns_planner_node_outlook(census->head->planner, census->now, id),
                     server ? ns_members_get(census->head, server)->name : NULL,
-                    ns_servers_group_size(census->head, id) };
+                    ns_servers_group_size(census->head, id),
+                    member->revoked,
+                    g_strdup(member->complaint) };
         g_array_append_val(census->rows, row);
     }
 }
@@ -44,13 +50,36 @@ static int compare_names(const void *left, const void *right)
     return strverscmp(((const Row *)left)->name, ((const Row *)right)->name);
 }
 
+static void clear_row(void *row)
+{
+    g_free(((Row *)row)->complaint);
+}
+
+static const char *state_of(const Row *row)
+{
+    if (row->revoked)
+        return "revoked";
+    return row->up ? ns_cause_name(row->outlook.held) : "down";
+}
+
+static char *note_of(const Row *row)
+{
+    uint32_t broken = row->outlook.broken;
+    if (row->complaint || broken < LEAST_BROKEN)
+        return g_strdup(row->complaint);
+    return g_strdup_printf("%u subtasks in a row failed here and succeeded elsewhere", broken);
+}
+
 static void describe(const Row *row, double now, json_object *node)
 {
     const NsUptime *uptime = &row->outlook.uptime;
     NsCause cause = uptime->latest.cause;
     double up = ns_uptime_total(uptime, now);
     ns_json_set_text(node, "name", row->name);
-    ns_json_set_text(node, "state", row->up ? "up" : "down");
+    ns_json_set_text(node, "state", state_of(row));
+    g_autofree char *note = note_of(row);
+    ns_json_set_text(node, "note", note);
+    ns_json_set_count(node, "broken", row->outlook.broken);
     ns_json_set_text(node, "site", row->site);
     ns_json_set_text(node, "cause", row->up ? NULL : ns_cause_name(cause));
     ns_json_set_real(node, "since", uptime->latest.time != 0 ? uptime->latest.time : NAN);
@@ -70,6 +99,7 @@ static void describe(const Row *row, double now, json_object *node)
 json_object *ns_answer_nodes(const NsClient *client, const NsQuery *query, GError **error)
 {
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(Row));
+    g_array_set_clear_func(rows, clear_row);
     Census census = { client->head, 0, rows };
     ns_loop_call(client->head->loop, take_census, &census);
     g_array_sort(rows, compare_names);

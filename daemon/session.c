@@ -104,6 +104,7 @@ static void close_session(void *data, const char *cause)
     if (session->member) {
         ns_log("%s is down: %s", session->member->name, cause);
         session->member->session = NULL;
+        session->member->parted = ns_head_now(head);
         ns_planner_watched_until(head->planner, ns_head_watched_until(head));
         ns_planner_node_down(head->planner, ns_head_now(head), session->member->id,
                              ns_head_is_observing(head));
@@ -117,18 +118,25 @@ static void close_session(void *data, const char *cause)
     g_rc_box_release_full(session, clear_session);
 }
 
+void ns_session_close(NsSession *session, const char *cause)
+{
+    close_session(session, cause);
+}
+
 static bool enrol(NsSession *session, const NsEnrol *request, GError **error)
 {
     NsHead *head = session->head;
-    if (!ns_wire_check_protocol(request->protocol, "the agent", "the head", error) ||
-        !ns_authority_check_secret(head, request->secret, error) || !ns_node_name_check(request->name, error))
+    if (!ns_wire_check_protocol(request->protocol, "the agent", "the head", error))
+        return false;
+    g_autofree char *token = ns_authority_check_secret(head, request->secret, error);
+    if (!token || !ns_node_name_check(request->name, error))
         return false;
     g_autofree char *certificate = ns_authority_certify(head, X509_get0_pubkey(session->certificate));
     g_autofree char *authority = ns_authority_certificate(head);
     if (!certificate)
         return ns_fail(error, NS_ERROR_USAGE, "the agent's key cannot be certified");
     NsFingerprint key = ns_certificate_fingerprint(session->certificate);
-    ns_log("%s has enrolled", ns_members_enrol(head, &key, request->name)->name);
+    ns_log("%s has enrolled", ns_members_enrol(head, &key, request->name, token)->name);
     ns_session_send(session, &(NsMessage){ NS_MSG_ENROLLED, .enrolled = { certificate, authority } });
     return true;
 }
@@ -194,8 +202,9 @@ static bool take_first(NsSession *session, const NsMessage *message, GError **er
     NsFingerprint key = ns_certificate_fingerprint(session->certificate);
     NsMember *member = enrolling ? NULL : ns_members_with_key(session->head, &key);
     if (!member)
-        return ns_fail(error, NS_ERROR_USAGE,
-                       "this node is not in the pool; empty its state folder and enrol again");
+        return ns_fail(
+            error, NS_ERROR_USAGE,
+            "this node is not in the pool, or has been revoked; empty its state folder and enrol again");
     if (message->type == NS_MSG_HELLO)
         return greet(session, member, &message->hello, error);
     if (message->type != NS_MSG_FAREWELL)
@@ -233,6 +242,7 @@ static void take_beat(NsSession *session, const NsBeat *beat)
     double now = ns_head_now(session->head);
     ns_planner_node_renewed(planner, now, node, beat->round_trip);
     ns_planner_node_bandwidth(planner, node, beat->bandwidth);
+    ns_members_set_complaint(session->head, session->member, beat->complaint);
     NsBeat echo = { beat->sent, .hazard = ns_planner_node_outlook(planner, now, node).hazard };
     ns_link_send(session->link, &(NsMessage){ NS_MSG_BEAT, .beat = echo });
 }
@@ -310,8 +320,9 @@ void ns_sessions_beat(NsHead *head)
     for (GList *each = head->sessions.head, *next; each; each = next) {
         NsSession *session = each->data;
         next = each->next;
-        unsigned wait = session->phase == SERVING ? ns_link_count_silence(session->link) : session->beats++;
-        if (wait >= NS_SILENT_BEATS)
+        if (session->phase == SERVING
+                ? !ns_patience_lasts(&session->member->patience, ns_link_count_silence(session->link))
+                : session->beats++ >= NS_SILENT_BEATS)
             close_session(session, "it has gone silent");
         else if (ns_link_backlog(session->link) > MOST_BACKLOG)
             close_session(session, "it has stopped reading");

@@ -20,3 +20,5 @@ void ns_session_forget_step(NsSession *session, NsStepId step);
 /* Call once a beat: drops the connections that have gone silent. */
 void ns_sessions_beat(NsHead *head);
 void ns_sessions_close_all(NsHead *head);
+
+void ns_session_close(NsSession *session, const char *cause);

@@ -7,6 +7,7 @@ libnsctl_a_SOURCES = \
 	nsctl/cmd_cancel.c \
 	nsctl/cmd_delete.c \
 	nsctl/cmd_down.c \
+	nsctl/cmd_drain.c \
 	nsctl/cmd_events.c \
 	nsctl/cmd_fetch.c \
 	nsctl/cmd_graph.c \

@@ -15,6 +15,7 @@ static const char *const usages[] = {
     [NS_TAKES_IMPORT] = "[import FILE | forget NODE...]",
     [NS_TAKES_JOB] = "[JOB]",
     [NS_TAKES_JOBS] = "JOB...",
+    [NS_TAKES_NODES] = "NODE...",
     [NS_TAKES_COMMAND] = "-- COMMAND [ARG...] [::: VALUE...]",
     [NS_TAKES_WORKFLOW] = "FILE [TARGET...]",
 };
@@ -105,6 +106,7 @@ static bool check_arguments(const NsCommand *command, NsCall *call, GError **err
                             (count > 1 && g_str_equal(call->arguments[0], "forget")),
         [NS_TAKES_JOB] = count <= 1,
         [NS_TAKES_JOBS] = count > 0,
+        [NS_TAKES_NODES] = count > 0,
         [NS_TAKES_COMMAND] = true,
         [NS_TAKES_WORKFLOW] = true,
     };

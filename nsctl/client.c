@@ -160,3 +160,14 @@ json_object *ns_client_query_job(NsClient *client, const char *verb, uint64_t jo
     g_autofree char *id = g_strdup_printf("%" PRIu64, job);
     return ns_client_query(client, verb, id, number, error);
 }
+
+json_object *ns_client_query_nodes(NsClient *client, const char *verb, char *const *names, uint64_t number,
+                                   GError **error)
+{
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (char *const *name = names; *name; name++) {
+        g_autofree char *escaped = g_strescape(*name, NULL);
+        g_string_append_printf(lines, "%s%s", name == names ? "" : "\n", escaped);
+    }
+    return ns_client_query(client, verb, lines->str, number, error);
+}

@@ -38,3 +38,7 @@ uint64_t ns_client_job_id(NsClient *client, const char *job, GError **error);
 /* A query about a job whose id is known. */
 json_object *ns_client_query_job(NsClient *client, const char *verb, uint64_t job, uint64_t number,
                                  GError **error);
+
+/* A query about the nodes with these names, up to a NULL. */
+json_object *ns_client_query_nodes(NsClient *client, const char *verb, char *const *names, uint64_t number,
+                                   GError **error);

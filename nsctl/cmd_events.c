@@ -113,12 +113,8 @@ static bool import(const NsCall *call, GError **error)
 
 static bool forget(const NsCall *call, GError **error)
 {
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (char **name = call->arguments + 1; *name; name++) {
-        g_autofree char *escaped = g_strescape(*name, NULL);
-        g_string_append_printf(names, "%s%s", names->len ? "\n" : "", escaped);
-    }
-    g_autoptr(json_object) answer = ns_client_query(call->client, "forget", names->str, past != FALSE, error);
+    g_autoptr(json_object) answer =
+        ns_client_query_nodes(call->client, "forget", call->arguments + 1, past != FALSE, error);
     if (answer)
         ns_show_json(call->json, answer);
     return answer != NULL;

@@ -2,13 +2,21 @@
 #include "nsctl/show.h"
 
 static const NsColumn columns[] = {
-    { "NAME", "name", NS_SHOW_TEXT },           { "STATE", "state", NS_SHOW_TEXT },
-    { "CAUSE", "cause", NS_SHOW_TEXT },         { "SINCE", "since", NS_SHOW_TIME },
-    { "CPUS", "cpus", NS_SHOW_COUNT },          { "RUNNING", "running", NS_SHOW_COUNT },
-    { "FAILURES", "failures", NS_SHOW_COUNT },  { "MTBF", "mtbf", NS_SHOW_DURATION },
-    { "SERVER", "server", NS_SHOW_TEXT },       { "SERVES", "serves", NS_SHOW_COUNT },
-    { "ARCH", "architecture", NS_SHOW_TEXT },   { "LATENCY", "latency", NS_SHOW_DURATION },
-    { "BANDWIDTH", "bandwidth", NS_SHOW_RATE }, { NULL },
+    { "NAME", "name", NS_SHOW_TEXT },
+    { "STATE", "state", NS_SHOW_TEXT },
+    { "CAUSE", "cause", NS_SHOW_TEXT },
+    { "SINCE", "since", NS_SHOW_TIME },
+    { "CPUS", "cpus", NS_SHOW_COUNT },
+    { "RUNNING", "running", NS_SHOW_COUNT },
+    { "FAILURES", "failures", NS_SHOW_COUNT },
+    { "MTBF", "mtbf", NS_SHOW_DURATION },
+    { "SERVER", "server", NS_SHOW_TEXT },
+    { "SERVES", "serves", NS_SHOW_COUNT },
+    { "ARCH", "architecture", NS_SHOW_TEXT },
+    { "LATENCY", "latency", NS_SHOW_DURATION },
+    { "BANDWIDTH", "bandwidth", NS_SHOW_RATE },
+    { "NOTE", "note", NS_SHOW_TEXT },
+    { NULL },
 };
 
 static bool run(const NsCall *call, GError **error)

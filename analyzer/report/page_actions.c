@@ -11,6 +11,7 @@ typedef struct {
     const char *name, *site, *why;
     double cost;
     bool fails_often, still_down;
+    const char *state;
     uint64_t failures;
     double expected, p_value, down_for;
 } Action;
@@ -18,17 +19,12 @@ typedef struct {
 #define AT(member) offsetof(Action, member)
 
 static const NsField fields[] = {
-    { "name", "Node", NS_AS_NAME, AT(name) },
-    { "site", "Site", NS_AS_NAME, AT(site) },
-    { "cost", "Cost", NS_AS_CORE_TIME, AT(cost) },
-    { "why", "Why", NS_AS_WORDS, AT(why) },
-    { "fails_often", NULL, NS_AS_FLAG, AT(fails_often) },
-    { "failures", NULL, NS_AS_COUNT, AT(failures) },
-    { "expected", NULL, NS_AS_NUMBER, AT(expected) },
-    { "p_value", NULL, NS_AS_NUMBER, AT(p_value) },
-    { "still_down", NULL, NS_AS_FLAG, AT(still_down) },
-    { "down_for", NULL, NS_AS_DURATION, AT(down_for) },
-    { NULL },
+    { "name", "Node", NS_AS_NAME, AT(name) },           { "site", "Site", NS_AS_NAME, AT(site) },
+    { "cost", "Cost", NS_AS_CORE_TIME, AT(cost) },      { "why", "Why", NS_AS_WORDS, AT(why) },
+    { "state", NULL, NS_AS_WORDS, AT(state) },          { "fails_often", NULL, NS_AS_FLAG, AT(fails_often) },
+    { "failures", NULL, NS_AS_COUNT, AT(failures) },    { "expected", NULL, NS_AS_NUMBER, AT(expected) },
+    { "p_value", NULL, NS_AS_NUMBER, AT(p_value) },     { "still_down", NULL, NS_AS_FLAG, AT(still_down) },
+    { "down_for", NULL, NS_AS_DURATION, AT(down_for) }, { NULL },
 };
 
 static NsExposure exposure_of_peers(const NsDocument *document, const NsRecord *node)
@@ -55,14 +51,26 @@ static bool is_overdue(const NsRecord *node, double usual)
     return node->down_for > OVERDUE * usual;
 }
 
+/* NULL unless the pool itself keeps work from the node. */
+static const char *name_hold(const char *state)
+{
+    NsCause cause = ns_cause_named(state);
+    if (cause == NS_CAUSE_QUARANTINED)
+        return "in quarantine, because it breaks subtasks that other nodes can run";
+    return cause == NS_CAUSE_UNHEALTHY ? "its health check fails" : NULL;
+}
+
 static const char *explain(NsTable *table, const Action *action)
 {
+    const char *hold = name_hold(action->state);
     const char *often = "";
     if (action->fails_often)
         often = ns_table_words(table, "%s where its peers would have %s%s",
                                ns_phrase_count(action->failures, "failure").text,
                                action->expected < 0.1 ? "under 0.1" : ns_phrase_number(action->expected).text,
-                               action->still_down ? "; " : "");
+                               action->still_down || hold ? "; " : "");
+    if (hold)
+        return ns_table_words(table, "%s%s", often, hold);
     if (!action->still_down)
         return often;
     return ns_table_words(table, "%sstill down after %s", often, ns_phrase_duration(action->down_for).text);
@@ -106,6 +114,7 @@ void ns_page_actions(NsDocument *document)
         NsExposure peers = exposure_of_peers(document, node);
         Action action = { .name = node->name,
                           .site = node->site,
+                          .state = node->state,
                           .cost = node->cost,
                           .fails_often = p_values[i] <= threshold,
                           .still_down = is_overdue(node, usual_repair),
@@ -113,7 +122,7 @@ void ns_page_actions(NsDocument *document)
                           .expected = (double)peers.events / peers.time * node->period.uptime,
                           .p_value = p_values[i],
                           .down_for = node->down_for };
-        if (action.fails_often || action.still_down) {
+        if (action.fails_often || action.still_down || name_hold(node->state)) {
             action.why = explain(table, &action);
             ns_table_add(table, &action, sizeof action);
             cost += action.cost;

@@ -22,6 +22,7 @@ EXTRA_DIST += \
 	tests/system/run \
 	tests/system/test_analyze.py \
 	tests/system/test_arguments.py \
+	tests/system/test_broken_nodes.py \
 	tests/system/test_commands.py \
 	tests/system/test_copies.py \
 	tests/system/test_failures.py \

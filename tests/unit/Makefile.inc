@@ -39,6 +39,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_numbers.c \
 	tests/unit/test_outages.c \
 	tests/unit/test_pace.c \
+	tests/unit/test_patience.c \
 	tests/unit/test_placeholders.c \
 	tests/unit/test_planner.c \
 	tests/unit/test_policy.c \
