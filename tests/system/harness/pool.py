@@ -60,11 +60,11 @@ class Agent(Daemon):
 
 
 class Pool:
-    def __init__(self, scratch, name, head_options):
+    def __init__(self, scratch, name, head_options, **launch):
         self._scratch = scratch
         self._folder = scratch.folder(name)
         self._token = None
-        self.head = Head(scratch, "nsplannerd", self._folder / "head", head_options, {})
+        self.head = Head(scratch, "nsplannerd", self._folder / "head", head_options, launch)
         self.agents = {}
 
     def start_nsctl(self, *arguments, **launch):
