@@ -26,18 +26,23 @@ void ns_hasher_add(NsHasher *hasher, const void *data, size_t size)
     EVP_DigestUpdate(context_of(hasher), data, size);
 }
 
-bool ns_hasher_add_file(NsHasher *hasher, int fd, uint64_t size)
+static bool add_part(NsHasher *hasher, int fd, uint64_t start, uint64_t size)
 {
     g_autofree uint8_t *buffer = g_malloc(MIN(size, READ_SIZE));
     for (uint64_t offset = 0; offset < size;) {
         errno = 0;
-        ssize_t count = pread(fd, buffer, MIN(size - offset, READ_SIZE), (off_t)offset);
+        ssize_t count = pread(fd, buffer, MIN(size - offset, READ_SIZE), (off_t)(start + offset));
         if (count <= 0)
             return false;
         ns_hasher_add(hasher, buffer, (size_t)count);
         offset += (uint64_t)count;
     }
     return true;
+}
+
+bool ns_hasher_add_file(NsHasher *hasher, int fd, uint64_t size)
+{
+    return add_part(hasher, fd, 0, size);
 }
 
 NsDigest ns_hasher_digest(NsHasher *hasher)
@@ -66,8 +71,14 @@ NsDigest ns_digest_of(NsBytes content)
 bool ns_digest_matches_file(const NsDigest *digest, int fd, uint64_t size)
 {
     struct stat status;
+    return fstat(fd, &status) == 0 && (uint64_t)status.st_size == size &&
+           ns_digest_matches_part(digest, fd, 0, size);
+}
+
+bool ns_digest_matches_part(const NsDigest *digest, int fd, uint64_t offset, uint64_t size)
+{
     g_autoptr(NsHasher) hasher = ns_hasher_new();
-    if (fstat(fd, &status) != 0 || (uint64_t)status.st_size != size || !ns_hasher_add_file(hasher, fd, size))
+    if (!add_part(hasher, fd, offset, size))
         return false;
     NsDigest found = ns_hasher_digest(hasher);
     return ns_digest_equal(&found, digest);

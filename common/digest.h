@@ -27,6 +27,7 @@ NsDigest ns_digest_of(NsBytes content);
 
 /* Whether the file holds exactly this content. */
 bool ns_digest_matches_file(const NsDigest *digest, int fd, uint64_t size);
+bool ns_digest_matches_part(const NsDigest *digest, int fd, uint64_t offset, uint64_t size);
 
 NsDigestText ns_digest_text(const NsDigest *digest);
 bool ns_digest_parse(const char *text, NsDigest *digest);

@@ -145,3 +145,19 @@ char *ns_program_beside(const char *name, GError **error)
     g_autofree char *programs = self ? g_path_get_dirname(self) : NULL;
     return self ? g_build_filename(programs, name, NULL) : NULL;
 }
+
+bool ns_sync_disk(const char *folder, GError **error)
+{
+    g_auto(NsFd) fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return (fd >= 0 && syncfs(fd) == 0) || ns_fail_errno(error, NS_ERROR_FAILED, "cannot sync %s", folder);
+}
+
+bool ns_copy_tree(const char *from, const char *into, bool linked, GError **error)
+{
+    const char *argv[] = { "/bin/cp", "-R", linked ? "--link" : "--reflink=auto", "--", from, into, NULL };
+    g_autofree char *printed = NULL;
+    int status;
+    return g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_DEFAULT, NULL, NULL, NULL, &printed, &status,
+                        error) &&
+           (status == 0 || ns_fail(error, NS_ERROR_FAILED, "%.*s", (int)strcspn(printed, "\n"), printed));
+}

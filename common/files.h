@@ -46,3 +46,9 @@ char *ns_state_of_system(const char *role);
 
 /* The path of another of our programs, which are all installed in one folder; or NULL. Free with g_free. */
 char *ns_program_beside(const char *name, GError **error);
+
+/* Makes all that has been written to the folder's file system durable. */
+bool ns_sync_disk(const char *folder, GError **error);
+
+/* Copies a folder into another, or with `linked` gives its files second names there. It runs cp(1). */
+bool ns_copy_tree(const char *from, const char *into, bool linked, GError **error);

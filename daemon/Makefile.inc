@@ -1,7 +1,9 @@
 libdaemon_a_SOURCES = \
 	daemon/attempts.c daemon/attempts.h \
 	daemon/authority.c daemon/authority.h \
+	daemon/backup.c daemon/backup.h \
 	daemon/bulk.c daemon/bulk.h \
+	daemon/check.c \
 	daemon/clients.c daemon/clients.h \
 	daemon/collector.c daemon/collector.h \
 	daemon/control.c \
@@ -40,6 +42,7 @@ libdaemon_a_SOURCES = \
 	daemon/steps.c \
 	daemon/store.c daemon/store.h \
 	daemon/submit.c \
+	daemon/upkeep.c daemon/upkeep.h \
 	daemon/uploads.c daemon/uploads.h \
 	daemon/usage.c daemon/usage.h \
 	daemon/watches.c daemon/watches.h \

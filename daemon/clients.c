@@ -5,6 +5,7 @@
 #include "common/quote.h"
 #include "daemon/duty.h"
 #include "daemon/place.h"
+#include "daemon/upkeep.h"
 
 #include <sys/socket.h>
 #include <unistd.h>
@@ -28,13 +29,26 @@ typedef struct {
 static const struct {
     const char *verb;
     NsAnswer *answer;
+    bool writes;
 } queries[] = {
-    { "status", ns_answer_status }, { "jobs", ns_answer_jobs },       { "why", ns_answer_why },
-    { "nodes", ns_answer_nodes },   { "cancel", ns_answer_cancel },   { "retry", ns_answer_retry },
-    { "token", ns_answer_token },   { "import", ns_answer_import },   { "usage", ns_answer_usage },
-    { "delete", ns_answer_delete }, { "fetched", ns_answer_fetched }, { "forget", ns_answer_forget },
-    { "drain", ns_answer_drain },   { "resume", ns_answer_resume },   { "revoke", ns_answer_revoke },
+    { "status", ns_answer_status },
+    { "jobs", ns_answer_jobs },
+    { "why", ns_answer_why },
+    { "nodes", ns_answer_nodes },
+    { "cancel", ns_answer_cancel, true },
+    { "retry", ns_answer_retry, true },
+    { "token", ns_answer_token, true },
+    { "import", ns_answer_import, true },
+    { "usage", ns_answer_usage },
+    { "delete", ns_answer_delete, true },
+    { "fetched", ns_answer_fetched, true },
+    { "forget", ns_answer_forget, true },
+    { "drain", ns_answer_drain, true },
+    { "resume", ns_answer_resume, true },
+    { "revoke", ns_answer_revoke, true },
     { "place", ns_answer_place },
+    { "backup", ns_answer_backup },
+    { "check", ns_answer_check },
 };
 
 static uint64_t find_id(const NsClient *client, const char *name)
@@ -84,6 +98,12 @@ NsJob *ns_client_find_job(const NsClient *client, const char *name, bool with_ta
     return loan.job ? loan.job : ns_job_load(client->reader, loan.id, with_table, error);
 }
 
+bool ns_client_may_administer(const NsClient *client, const char *deed, GError **error)
+{
+    return client->administrator ||
+           ns_fail(error, NS_ERROR_USAGE, "only root and the head's own user may %s", deed);
+}
+
 bool ns_client_send_answer(const NsClient *client, json_object *answer, GError **error)
 {
     if (!answer || !ns_database_check(client->reader, error))
@@ -92,11 +112,20 @@ bool ns_client_send_answer(const NsClient *client, json_object *answer, GError *
     return ns_channel_send_data(client->channel, (NsBytes){ (const uint8_t *)text, strlen(text) }, error);
 }
 
+static bool may_write(const NsClient *client, GError **error)
+{
+    return !ns_store_is_full(client->head->store) ||
+           ns_fail(error, NS_ERROR_FAILED, "the head can store nothing, because the disk of %s is full",
+                   client->head->folder);
+}
+
 static bool answer_query(const NsClient *client, const NsQuery *query, GError **error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(queries); i++) {
         if (!g_str_equal(queries[i].verb, query->verb))
             continue;
+        if (queries[i].writes && !may_write(client, error))
+            return false;
         g_autoptr(json_object) answer = queries[i].answer(client, query, error);
         return ns_client_send_answer(client, answer, error);
     }
@@ -114,7 +143,7 @@ static bool serve_request(NsClient *client, GError **error)
             client->intake = ns_intake_new(client->head, client->uid);
         return ns_intake_take(client->intake, client->channel, client->reader, &message.offer, error);
     case NS_MSG_SUBMIT:
-        return ns_client_submit(client, &message.submit, error);
+        return may_write(client, error) && ns_client_submit(client, &message.submit, error);
     case NS_MSG_PLAN:
         return ns_client_plan(client, &message.plan, error);
     case NS_MSG_FOLLOW:

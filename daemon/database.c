@@ -1,5 +1,6 @@
 #include "daemon/database.h"
 
+#include <errno.h>
 #include <math.h>
 
 struct NsDatabase {
@@ -7,6 +8,7 @@ struct NsDatabase {
     char *path;
     GHashTable *statements; /* SQL, by address -> NsRows */
     GError *error;
+    bool full; /* that was its cause */
 };
 
 struct NsRows {
@@ -17,10 +19,15 @@ struct NsRows {
 
 static bool note(NsDatabase *database, int status)
 {
-    if (status != SQLITE_OK && status != SQLITE_ROW && status != SQLITE_DONE && !database->error)
-        ns_fail(&database->error, NS_ERROR_FAILED, "%s: %s", database->path,
-                sqlite3_errmsg(database->connection));
-    return !database->error;
+    if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE || database->error)
+        return !database->error;
+    int cause = status == SQLITE_IOERR ? sqlite3_system_errno(database->connection) : 0;
+    database->full = status == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT;
+    return ns_fail(&database->error, NS_ERROR_FAILED, "%s: %s%s", database->path,
+                   database->full ? "the disk is full" : sqlite3_errmsg(database->connection),
+                   status == SQLITE_CORRUPT || status == SQLITE_NOTADB
+                       ? "; `nsctl restore` puts a backup in its place"
+                       : "");
 }
 
 static void free_rows(void *data)
@@ -58,6 +65,21 @@ bool ns_database_check(NsDatabase *database, GError **error)
         sqlite3_exec(database->connection, "ROLLBACK", NULL, NULL, NULL);
     g_propagate_error(error, g_steal_pointer(&database->error));
     return false;
+}
+
+bool ns_database_was_full(const NsDatabase *database)
+{
+    return database->full;
+}
+
+bool ns_database_verify(NsDatabase *database, GError **error)
+{
+    g_autoptr(NsRows) rows = ns_database_query(database, "PRAGMA integrity_check(1)", NS_NO_VALUES);
+    const char *finding = ns_rows_next(rows) ? ns_rows_text(rows) : "ok";
+    if (!g_str_equal(finding, "ok"))
+        return ns_fail(error, NS_ERROR_FAILED, "%s is damaged: %s", database->path,
+                       strrchr(finding, '\n') ? strrchr(finding, '\n') + 1 : finding);
+    return ns_database_check(database, error);
 }
 
 void ns_database_script(NsDatabase *database, const char *sql)

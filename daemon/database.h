@@ -50,6 +50,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NsDatabase, ns_database_close)
 /* An error makes every later call do nothing, until ns_database_check reports and clears it. */
 bool ns_database_check(NsDatabase *database, GError **error);
 
+/* Whether the latest error was for lack of space. */
+bool ns_database_was_full(const NsDatabase *database);
+
+/* Reads all of it, and fails if it is damaged. */
+bool ns_database_verify(NsDatabase *database, GError **error);
+
 /* Runs several statements, and keeps none. */
 void ns_database_script(NsDatabase *database, const char *sql);
 

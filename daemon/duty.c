@@ -41,10 +41,8 @@ static void carry_out(void *data)
 
 static json_object *answer(const NsClient *client, const NsQuery *query, Order order)
 {
-    if (!client->administrator) {
-        ns_fail(order.error, NS_ERROR_USAGE, "only root and the head's own user may %s nodes", query->verb);
+    if (!ns_client_may_administer(client, "take nodes out or put them back", order.error))
         return NULL;
-    }
     g_auto(GStrv) names = order.names = ns_query_node_names(query);
     order.head = client->head;
     ns_head_commit(client->head, carry_out, &order);

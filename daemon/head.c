@@ -3,6 +3,7 @@
 #include "common/files.h"
 #include "common/host.h"
 #include "daemon/authority.h"
+#include "daemon/backup.h"
 #include "daemon/bulk.h"
 #include "daemon/clients.h"
 #include "daemon/collector.h"
@@ -13,6 +14,7 @@
 #include "daemon/members.h"
 #include "daemon/servers.h"
 #include "daemon/session.h"
+#include "daemon/upkeep.h"
 #include "daemon/uploads.h"
 #include "daemon/usage.h"
 #include "daemon/watches.h"
@@ -149,6 +151,7 @@ static void on_stop(void *data)
     NsHead *head = data;
     ns_log("stopping");
     head->stopping = true;
+    ns_store_lose_patience(head->store);
     ns_sessions_close_all(head);
     ns_store_after(head->store, quit, head->loop);
     ns_head_react(head, NULL);
@@ -173,6 +176,7 @@ static bool restore(NsHead *head, NsDatabase *reader, const NsHeadOptions *optio
         !ns_uploads_start(head, error) || !ns_listener_start(head, reader, options, error) ||
         !ns_database_check(reader, error))
         return false;
+    ns_backup_mind_jobs(head, reader);
     head->alive = fmin(head->alive, ns_head_now(head));
     return true;
 }
@@ -188,10 +192,20 @@ static bool claim_folder(const char *folder, GError **error)
     return ns_make_folder(folder, geteuid() == 0 ? 0711 : 0700, error) && ns_state_claim(folder, error);
 }
 
+bool ns_head_restore(const char *folder, const char *backup, GError **error)
+{
+    if (ns_state_holder(folder) > 0)
+        return ns_fail(error, NS_ERROR_USAGE, "the head in %s is running; stop it first", folder);
+    g_autofree char *path = g_str_equal(backup, "latest") ? ns_backup_latest(folder) : g_strdup(backup);
+    if (!path)
+        return ns_fail(error, NS_ERROR_USAGE, "%s has no backup of its own; name one", folder);
+    return claim_folder(folder, error) && ns_backup_restore(folder, path, error);
+}
+
 bool ns_head_run(const NsHeadOptions *options, GError **error)
 {
     static NsHead head; /* threads may use it until the process ends */
-    if (!claim_folder(options->folder, error))
+    if (!claim_folder(options->folder, error) || !ns_backup_check_whole(options->folder, error))
         return false;
     head.folder = options->folder;
     head.clock_base = (double)g_get_real_time() / 1e6 - ns_boot_clock();
@@ -202,7 +216,8 @@ bool ns_head_run(const NsHeadOptions *options, GError **error)
     head.store = ns_store_open(head.folder, head.loop, on_committed, &head, error);
     g_autoptr(NsDatabase) reader = head.store ? ns_store_borrow_reader(head.store, error) : NULL;
     if (!reader || !restore(&head, reader, options, error) ||
-        !ns_collector_start(&head, options->keep_content, error) || !ns_clients_start(&head, error))
+        !ns_collector_start(&head, options->keep_content, error) || !ns_upkeep_start(&head, options, error) ||
+        !ns_clients_start(&head, error))
         return false;
     ns_store_return_reader(head.store, g_steal_pointer(&reader));
     head.last_beat = ns_head_now(&head);

@@ -22,12 +22,13 @@ typedef struct NsWatches NsWatches;
 
 typedef struct {
     char *folder;
-    char *listen;              /* or NULL */
-    char **advertise;          /* or NULL */
-    double keep_content;       /* seconds */
-    bool servers;              /* nodes may send to each other */
-    char **never_serve;        /* patterns of names, or NULL */
-    const NsNetwork *topology; /* with a head; or NULL */
+    char *listen;                    /* or NULL */
+    char **advertise;                /* or NULL */
+    double keep_content;             /* seconds */
+    double keep_jobs, backup_period; /* seconds, or infinite */
+    bool servers;                    /* nodes may send to each other */
+    char **never_serve;              /* patterns of names, or NULL */
+    const NsNetwork *topology;       /* with a head; or NULL */
 } NsHeadOptions;
 
 typedef struct {
@@ -61,6 +62,9 @@ typedef struct {
 
 /* Runs until it is told to stop. */
 bool ns_head_run(const NsHeadOptions *options, GError **error);
+
+/* `backup` is a path, or "latest". The head must not be running. */
+bool ns_head_restore(const char *folder, const char *backup, GError **error);
 
 /* Unix seconds as of the start, and steady from then on. */
 double ns_head_now(const NsHead *head);

@@ -85,8 +85,7 @@ static bool carry_out(const NsClient *client, Import *import, GError **error)
 
 static bool may_change(const NsClient *client, GError **error)
 {
-    return client->administrator ||
-           ns_fail(error, NS_ERROR_USAGE, "only root and the head's own user may change the pool's record");
+    return ns_client_may_administer(client, "change the pool's record", error);
 }
 
 /* A log that reaches into the future ends with its last event that does not, whenever it is imported. */

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #define IDLE_READERS 8
+#define RETRY_PAUSE 250000 /* microseconds */
 
 typedef struct {
     const char *sql;
@@ -35,6 +36,7 @@ struct NsStore {
     Batch *open;
     uint64_t batches;
     bool busy;
+    int full, closing; /* atomic */
 };
 
 static void clear_value(void *data)
@@ -74,11 +76,8 @@ static void finish(void *data)
     g_free(batch);
 }
 
-static void commit_batch(void *data, void *owner)
+static bool write_batch(const NsStore *store, const Batch *batch, GError **error)
 {
-    Batch *batch = data;
-    NsStore *store = owner;
-    double began = ns_boot_clock();
     ns_database_run(store->writer, "BEGIN IMMEDIATE", NS_NO_VALUES);
     for (guint i = 0; i < batch->writes->len; i++) {
         const Write *write = &g_array_index(batch->writes, Write, i);
@@ -86,19 +85,37 @@ static void commit_batch(void *data, void *owner)
         ns_database_run(store->writer, write->sql, values);
     }
     ns_database_run(store->writer, "COMMIT", NS_NO_VALUES);
-    g_autoptr(GError) error = NULL;
-    if (!ns_database_check(store->writer, &error)) {
-        /* Memory is now ahead of the disk. The next start goes on from the last commit, as after a crash. */
-        ns_log("stopping, because a commit failed: %s. All that was acknowledged is kept.", error->message);
-        _exit(NS_ERROR_FAILED);
+    return ns_database_check(store->writer, error);
+}
+
+/* Memory is ahead of the disk, so a batch cannot be given up. After any failure but a full disk, the next
+ * start goes on from the last commit, as after a crash. */
+static void commit_batch(void *data, void *owner)
+{
+    Batch *batch = data;
+    NsStore *store = owner;
+    double began = ns_boot_clock();
+    for (GError *error = NULL; !write_batch(store, batch, &error); g_clear_error(&error)) {
+        if (!ns_database_was_full(store->writer) || g_atomic_int_get(&store->closing)) {
+            ns_log("stopping, because a commit failed: %s. All that was acknowledged is kept.",
+                   error->message);
+            _exit(NS_ERROR_FAILED);
+        }
+        if (g_atomic_int_compare_and_exchange(&store->full, FALSE, TRUE))
+            ns_log("%s. Until there is room, running subtasks go on and nothing else happens.",
+                   error->message);
+        g_usleep(RETRY_PAUSE);
+        began = ns_boot_clock();
     }
+    if (g_atomic_int_compare_and_exchange(&store->full, TRUE, FALSE))
+        ns_log("there is room on the disk again");
     batch->seconds = ns_boot_clock() - began;
     ns_loop_post(store->loop, finish, batch);
 }
 
 NsStore *ns_store_open(const char *folder, NsLoop *loop, NsCommitted committed, void *data, GError **error)
 {
-    g_autofree char *path = g_build_filename(folder, "head.db", NULL);
+    g_autofree char *path = g_build_filename(folder, NS_DATABASE, NULL);
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* it takes a lock in every allocation */
     g_autoptr(NsDatabase) writer = ns_database_open(path, true, error);
     if (!writer || !ns_schema_apply(writer, ns_schema_migrations, error))
@@ -175,4 +192,14 @@ void ns_store_return_reader(NsStore *store, NsDatabase *reader)
         g_async_queue_push(store->readers, reader);
     else
         ns_database_close(reader);
+}
+
+bool ns_store_is_full(const NsStore *store)
+{
+    return g_atomic_int_get(&store->full);
+}
+
+void ns_store_lose_patience(NsStore *store)
+{
+    g_atomic_int_set(&store->closing, TRUE);
 }

@@ -5,6 +5,8 @@
 #include "common/loop.h"
 #include "daemon/database.h"
 
+#define NS_DATABASE "head.db"
+
 typedef struct NsStore NsStore;
 
 /* Called on the loop after each batch and its callbacks, with the seconds that the commit took. */
@@ -29,3 +31,8 @@ void ns_store_commit(NsStore *store);
 /* For any thread: a read-only connection, which sees only what is durable. */
 NsDatabase *ns_store_borrow_reader(NsStore *store, GError **error);
 void ns_store_return_reader(NsStore *store, NsDatabase *reader);
+
+/* For any thread. A commit that finds the disk full is tried again until there is room; after the second
+ * call, it ends the process instead. */
+bool ns_store_is_full(const NsStore *store);
+void ns_store_lose_patience(NsStore *store);

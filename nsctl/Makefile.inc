@@ -4,6 +4,7 @@ libnsctl_a_SOURCES = \
 	nsctl/cli.c \
 	nsctl/client.c nsctl/client.h \
 	nsctl/cmd_analyze.c \
+	nsctl/cmd_backup.c \
 	nsctl/cmd_cancel.c \
 	nsctl/cmd_delete.c \
 	nsctl/cmd_down.c \

@@ -12,6 +12,7 @@ static const char *const usages[] = {
     [NS_TAKES_NOTHING] = "",
     [NS_TAKES_FILE] = "FILE",
     [NS_TAKES_OPTIONAL_FILE] = "[FILE]",
+    [NS_TAKES_OPTIONAL_FOLDER] = "[DIR]",
     [NS_TAKES_IMPORT] = "[import FILE | forget NODE...]",
     [NS_TAKES_JOB] = "[JOB]",
     [NS_TAKES_JOBS] = "JOB...",
@@ -102,6 +103,7 @@ static bool check_arguments(const NsCommand *command, NsCall *call, GError **err
         [NS_TAKES_NOTHING] = count == 0,
         [NS_TAKES_FILE] = count == 1,
         [NS_TAKES_OPTIONAL_FILE] = count <= 1,
+        [NS_TAKES_OPTIONAL_FOLDER] = count <= 1,
         [NS_TAKES_IMPORT] = count == 0 || (count == 2 && g_str_equal(call->arguments[0], "import")) ||
                             (count > 1 && g_str_equal(call->arguments[0], "forget")),
         [NS_TAKES_JOB] = count <= 1,

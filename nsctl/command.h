@@ -16,6 +16,7 @@ typedef enum {
     NS_TAKES_NOTHING,
     NS_TAKES_FILE,
     NS_TAKES_OPTIONAL_FILE,
+    NS_TAKES_OPTIONAL_FOLDER,
     NS_TAKES_IMPORT, /* nothing, `import FILE` or `forget NODE...` */
     NS_TAKES_JOB,    /* `last` if none is given */
     NS_TAKES_JOBS,   /* one or more */
@@ -34,8 +35,9 @@ typedef struct {
 
 extern const NsCommand ns_command_run, ns_command_submit, ns_command_wait, ns_command_status, ns_command_jobs,
     ns_command_output, ns_command_why, ns_command_cancel, ns_command_retry, ns_command_nodes,
-    ns_command_drain, ns_command_resume, ns_command_revoke, ns_command_token, ns_command_up, ns_command_down,
-    ns_command_fetch, ns_command_delete, ns_command_events, ns_command_policies, ns_command_graph;
+    ns_command_drain, ns_command_resume, ns_command_revoke, ns_command_token, ns_command_backup,
+    ns_command_restore, ns_command_check, ns_command_up, ns_command_down, ns_command_fetch, ns_command_delete,
+    ns_command_events, ns_command_policies, ns_command_graph;
 
 /* These need libraries that would slow every other command's start, so they are in nsctl-offline. */
 #define NS_ANALYZE_SUMMARY "Estimate from a log how its nodes fail; needs no pool"

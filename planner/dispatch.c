@@ -239,7 +239,9 @@ static Step *next_step(GSequenceIter *at[2])
 
 bool dispatch_refuses(Step *step, Node *node)
 {
-    if (blame_forbids(step, node))
+    if (step->planner->now < step->deferred)
+        dispatch_ask_again(step->planner, node, step->deferred);
+    if (step->planner->now < step->deferred || blame_forbids(step, node))
         return true;
     Pairing *pairing = pairing_get(step, node);
     if (!pairing->refused && !pairing_may_run(step, node))

@@ -14,6 +14,11 @@ static int compare_expiries(const void *left, const void *right, void *unused)
     return a->expires != b->expires ? COMPARE(a->expires, b->expires) : COMPARE(a->facts.id, b->facts.id);
 }
 
+static double outlast(const NsStepSpec *spec, double age)
+{
+    return ns_lease_length(spec->lease, age) * CLOCK_DRIFT + TIME_TO_KILL;
+}
+
 /* A sandboxed attempt needs no waiting for, unless it was the head that was away: then its node is likely to
  * be back in a moment. Under --once nothing ends an attempt and nothing replaces it, so it is given the
  * longest wait. */
@@ -22,8 +27,13 @@ static double grace(const Attempt *attempt, double renewed, bool observed)
     const NsStepSpec *spec = attempt->step->spec;
     if (spec->sandbox && !spec->once)
         return observed ? 0 : NS_SILENT_BEATS * NS_BEAT_PERIOD;
-    double age = spec->once ? INFINITY : renewed - attempt->facts.assigned;
-    return ns_lease_length(spec->lease, age) * CLOCK_DRIFT + TIME_TO_KILL;
+    return outlast(spec, spec->once ? INFINITY : renewed - attempt->facts.assigned);
+}
+
+void ns_planner_defer_step(NsPlanner *planner, NsStepId step_id, double time, double age)
+{
+    Step *step = planner_step(planner, step_id);
+    step->deferred = time + outlast(step->spec, age);
 }
 
 void lease_end_at(Attempt *attempt, double time)

@@ -203,6 +203,10 @@ void ns_planner_restore_step(NsPlanner *planner, double now, NsStepId step_id, c
                              const NsStepRecord *record);
 void ns_planner_cancel_step(NsPlanner *planner, NsStepId step_id);
 
+/* Attempts of which nothing is known, up to this old, may have had leases at that time. The step waits those
+ * out. */
+void ns_planner_defer_step(NsPlanner *planner, NsStepId step_id, double time, double age);
+
 /* Resumes a stopped step. With `failed_too`, its failed units wait again, with all their tries. */
 void ns_planner_retry_step(NsPlanner *planner, NsStepId step_id, bool failed_too);
 

@@ -108,6 +108,7 @@ struct Step {
     const double *times;  /* as given, or NULL */
     uint32_t timed_nodes;
     Vertex *vertex;    /* if it is attached to a graph, which then hands it out */
+    double deferred;   /* nothing of it is handed out before this */
     bool lacks_inputs; /* one has been lost */
     double needed_by;  /* its graph gains nothing if it ends sooner; or 0 */
     NsPlanner *planner;

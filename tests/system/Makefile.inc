@@ -10,6 +10,7 @@ EXTRA_DIST += \
 	examples/wordcount/write \
 	tests/system/harness/__init__.py \
 	tests/system/harness/case.py \
+	tests/system/harness/disks.py \
 	tests/system/harness/link.py \
 	tests/system/harness/peer.py \
 	tests/system/harness/pool.py \
@@ -17,11 +18,14 @@ EXTRA_DIST += \
 	tests/system/harness/sandbox.py \
 	tests/system/harness/scratch.py \
 	tests/system/harness/sites.py \
+	tests/system/harness/soak.py \
+	tests/system/harness/soak_task.c \
 	tests/system/harness/tasks.py \
 	tests/system/harness/terminal.py \
 	tests/system/run \
 	tests/system/test_analyze.py \
 	tests/system/test_arguments.py \
+	tests/system/test_backup.py \
 	tests/system/test_broken_nodes.py \
 	tests/system/test_commands.py \
 	tests/system/test_copies.py \
@@ -39,6 +43,7 @@ EXTRA_DIST += \
 	tests/system/test_plan.py \
 	tests/system/test_policies.py \
 	tests/system/test_povray.py \
+	tests/system/test_power_cut.py \
 	tests/system/test_sandbox_edges.py \
 	tests/system/test_sandbox_inputs.py \
 	tests/system/test_sandbox_outputs.py \
@@ -48,6 +53,7 @@ EXTRA_DIST += \
 	tests/system/test_sim.py \
 	tests/system/test_sim_workflows.py \
 	tests/system/test_sizing.py \
+	tests/system/test_soak.py \
 	tests/system/test_survival.py \
 	tests/system/test_terminal.py \
 	tests/system/test_users.py \
