@@ -142,10 +142,13 @@ void ns_cache_settle(NsCache *cache, NsCached *blob, bool ready)
     g_mutex_unlock(&cache->lock);
 }
 
-void ns_cache_trim(NsCache *cache)
+/* Down to its size, and until the disk has room for what is coming. */
+static void make_room(NsCache *cache, uint64_t coming)
 {
+    const NsAgentSettings *settings = cache->agent->settings;
     g_mutex_lock(&cache->lock);
-    while (cache->total > cache->agent->settings->cache_size && cache->unused.head) {
+    while (cache->unused.head &&
+           (cache->total > settings->cache_size || (coming && !ns_has_room(settings->folder, coming)))) {
         NsCached *blob = cache->unused.head->data;
         g_autofree char *path = path_of(cache, blob);
         pin(cache, blob);
@@ -163,12 +166,28 @@ void ns_cache_trim(NsCache *cache)
     g_mutex_unlock(&cache->lock);
 }
 
+void ns_cache_trim(NsCache *cache)
+{
+    make_room(cache, 0);
+}
+
 void ns_cache_reserve(NsCache *cache, NsCached *blob, uint64_t size)
 {
     g_mutex_lock(&cache->lock);
     resize(cache, blob, size);
     g_mutex_unlock(&cache->lock);
-    ns_cache_trim(cache);
+    make_room(cache, 2 * size); /* a sandbox gets a copy */
+}
+
+static void *empty(void *cache)
+{
+    make_room(cache, UINT64_MAX);
+    return NULL;
+}
+
+void ns_cache_purge(NsCache *cache)
+{
+    g_thread_unref(g_thread_new("purge", empty, cache));
 }
 
 void ns_cache_adopt(NsCache *cache, const char *user, const NsDigest *digest, uint64_t size)

@@ -41,3 +41,6 @@ void ns_cache_settle(NsCache *cache, NsCached *blob, bool ready);
 
 /* Evicts until it is within its size, or only pinned blobs are left. */
 void ns_cache_trim(NsCache *cache);
+
+/* Drops all that is unused, on a thread. */
+void ns_cache_purge(NsCache *cache);

@@ -1,4 +1,5 @@
 #include "agent/work.h"
+#include "agent/cache.h"
 
 #include "agent/holdings.h"
 #include "agent/outbox.h"
@@ -6,6 +7,7 @@
 #include "agent/supply.h"
 #include "agent/uplink.h"
 #include "agent/uploader.h"
+#include "common/files.h"
 #include "common/host.h"
 
 #include <math.h>
@@ -75,12 +77,25 @@ static GByteArray *frame_of(const NsMessage *message)
     return frame;
 }
 
-static void finish(Attempt *attempt, const NsResult *result)
+/* A sandboxed command writes to the agent's disk, so its own failure counts too. */
+static bool lacked_room(const Step *step, const NsResult *result)
+{
+    if (result->outcome != NS_OUTCOME_FAILED || (step->spec.once && result->elapsed > 0))
+        return false;
+    return (result->message && strstr(result->message, g_strerror(ENOSPC))) ||
+           (step->spec.sandbox && ns_is_full(step->agent->settings->folder));
+}
+
+static void finish(Attempt *attempt, NsResult *result)
 {
     NsAgent *agent = attempt->step->agent;
     NsWork *work = agent->work;
     if (!attempt->slot)
         g_queue_unlink(&work->queue, &attempt->in_queue);
+    if (lacked_room(attempt->step, result)) {
+        result->outcome = NS_OUTCOME_NO_ROOM;
+        ns_cache_purge(agent->cache);
+    }
     ns_outbox_add(agent, result, work->queue.length <= agent->settings->cpus);
     g_hash_table_remove(work->attempts, &attempt->id);
 }

@@ -61,6 +61,13 @@ bool ns_make_folder(const char *path, mode_t mode, GError **error)
     return true;
 }
 
+bool ns_is_full(const char *path)
+{
+    struct statfs system;
+    return statfs(path, &system) == 0 && system.f_blocks &&
+           system.f_bavail * (uint64_t)system.f_bsize < 1U << 20;
+}
+
 bool ns_has_room(const char *path, uint64_t size)
 {
     struct statfs system;

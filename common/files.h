@@ -26,6 +26,9 @@ bool ns_make_folder(const char *path, mode_t mode, GError **error);
 /* Whether the path's file system can take this many bytes more and keep a reserve for everything else. */
 bool ns_has_room(const char *path, uint64_t size);
 
+/* Whether it has less than a megabyte left. */
+bool ns_is_full(const char *path);
+
 /* Whether it exists and belongs to this user, and so does the link to it if it is one. */
 bool ns_is_own(const char *path);
 

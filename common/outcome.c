@@ -3,7 +3,8 @@
 const char *ns_outcome_name(NsOutcome outcome)
 {
     static const char *const names[NS_OUTCOMES] = {
-        "succeeded", "failed", "lost", "killed", "returned", "no-folder", "no-program", "no-user", "surplus",
+        "succeeded", "failed",     "lost",    "killed",  "returned",
+        "no-folder", "no-program", "no-user", "surplus", "no-room",
     };
     return outcome < NS_OUTCOMES ? names[outcome] : "unknown";
 }

@@ -13,6 +13,7 @@ typedef enum {
     NS_OUTCOME_NO_PROGRAM,
     NS_OUTCOME_NO_USER,
     NS_OUTCOME_SURPLUS, /* ended by the head, since another attempt has the same units */
+    NS_OUTCOME_NO_ROOM, /* failed for its node's full disk: it uses no try */
     NS_OUTCOMES
 } NsOutcome;
 

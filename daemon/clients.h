@@ -24,6 +24,9 @@ NsJob *ns_client_find_job(const NsClient *client, const char *name, bool with_ta
 /* The job that these describe, with the tables that the client sends next. */
 NsJob *ns_client_receive_job(const NsClient *client, NsBytes job_spec, NsBytes step_spec, GError **error);
 
+/* `deed` completes "only ... may". */
+bool ns_client_may_administer(const NsClient *client, const char *deed, GError **error);
+
 /* Fails if the answer is NULL, or if a read that it rests on has failed. */
 bool ns_client_send_answer(const NsClient *client, json_object *answer, GError **error);
 

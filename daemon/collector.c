@@ -14,6 +14,7 @@ struct NsCollector {
     NsHead *head;
     double keep;
     GMutex lock;         /* held over each decision to remove an input, and its commit */
+    GMutex sweeping;     /* held over each round */
     GHashTable *intakes; /* id -> uid, of those in progress */
     GAsyncQueue *bell;
     GAsyncQueue *done; /* uint64_t: jobs */
@@ -117,7 +118,8 @@ static void free_space(const NsCollector *collector, const Use *use)
     remove_segment_if_empty(collector, use->segment);
     g_autofree char *path = ns_path_of_segment(collector->head, use->segment);
     g_auto(NsFd) fd = open(path, O_WRONLY | O_CLOEXEC);
-    if (fd >= 0)
+    struct stat status;
+    if (fd >= 0 && fstat(fd, &status) == 0 && status.st_nlink == 1) /* or a backup has it too */
         fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)use->offset, (off_t)use->size);
 }
 
@@ -397,6 +399,7 @@ static void *collect(void *data)
     for (;;) {
         double cutoff = ns_head_now(collector->head) - collector->keep;
         g_autoptr(GError) error = NULL;
+        ns_collector_pause(collector->head);
         collect_deleted(collector);
         collect_superseded(collector, cutoff);
         collect_inputs(collector, cutoff);
@@ -404,6 +407,7 @@ static void *collect(void *data)
         collect_strays(collector);
         visit(collector, NS_FOLDER_CHECKPOINTS, collect_checkpoints);
         visit(collector, NS_FOLDER_PARTIAL, collect_partial);
+        ns_collector_resume(collector->head);
         if (!ns_database_check(collector->reader, &error))
             ns_log("cannot collect unused content: %s", error->message);
         g_async_queue_timeout_pop(collector->bell,
@@ -451,4 +455,14 @@ void ns_collector_wake(NsHead *head)
 void ns_collector_note_done(NsHead *head, uint64_t job)
 {
     g_async_queue_push(head->collector->done, g_memdup2(&job, sizeof job));
+}
+
+void ns_collector_pause(NsHead *head)
+{
+    g_mutex_lock(&head->collector->sweeping);
+}
+
+void ns_collector_resume(NsHead *head)
+{
+    g_mutex_unlock(&head->collector->sweeping);
 }

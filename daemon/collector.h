@@ -22,3 +22,7 @@ void ns_collector_release(NsHead *head, uint64_t intake);
 /* For any thread. A job that is done may have uploads of attempts that lost. */
 void ns_collector_wake(NsHead *head);
 void ns_collector_note_done(NsHead *head, uint64_t job);
+
+/* For one thread at a time, other than the loop. Between these two, no file goes that the database names. */
+void ns_collector_pause(NsHead *head);
+void ns_collector_resume(NsHead *head);

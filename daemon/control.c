@@ -139,10 +139,8 @@ static void make_token(void *data)
 /* The query's number is the token's life in milliseconds. */
 json_object *ns_answer_token(const NsClient *client, const NsQuery *query, GError **error)
 {
-    if (!client->administrator) {
-        ns_fail(error, NS_ERROR_USAGE, "only root and the head's own user may let nodes into the pool");
+    if (!ns_client_may_administer(client, "let nodes into the pool", error))
         return NULL;
-    }
     TokenOrder order = { client->head, (double)query->number / 1000, json_object_new_object() };
     ns_head_commit(client->head, make_token, &order);
     return order.answer;

@@ -157,9 +157,10 @@ static void keep_files(NsHead *head, const NsAttempt *attempt, const NsResult *r
 static void close_attempt(NsHead *head, const NsAction *action, const NsResult *result)
 {
     static const NsResult lost = { .message = "its node was lost" };
+    static const NsResult held = { .message = "held, because node after node has gone down while it ran" };
     const NsAttempt *attempt = &action->attempt;
     if (!result || result->attempt != attempt->id)
-        result = &lost;
+        result = action->culprit ? &held : &lost;
     ns_jobs_mark_changed(head, attempt->step);
     ns_uploads_forget(head, attempt->id);
     if (action->again)

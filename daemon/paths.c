@@ -9,7 +9,7 @@ char *ns_path_of_segment(const NsHead *head, uint64_t intake)
 
 char *ns_path_of_job(const NsHead *head, uint64_t job)
 {
-    return g_strdup_printf("%s/output/%" PRIu64, head->folder, job);
+    return g_strdup_printf("%s/" NS_FOLDER_OUTPUT "/%" PRIu64, head->folder, job);
 }
 
 char *ns_path_of_part(const NsHead *head, uint64_t job, NsAttemptId attempt, NsStream part)

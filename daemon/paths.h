@@ -4,6 +4,7 @@
 #include "daemon/head.h"
 
 #define NS_FOLDER_CONTENT "content"         /* a segment for each intake: its new blobs, end to end */
+#define NS_FOLDER_OUTPUT "output"           /* a folder a job */
 #define NS_FOLDER_CHECKPOINTS "checkpoints" /* a folder a job, and in it a file a subtask */
 #define NS_FOLDER_PARTIAL "partial"         /* uploads that are not complete */
 

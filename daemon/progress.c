@@ -33,24 +33,30 @@ static char *explain_refusal(const NsClient *client, const NsJob *job)
         client->reader,
         "SELECT outcome, nodes.name, message FROM steps CROSS JOIN attempts ON step = steps.id"
         " JOIN nodes ON nodes.id = node WHERE job = ? AND state != ? AND outcome != 0 AND outcome IN (?, ?, "
-        "?)"
+        "?, ?)"
         " ORDER BY place, attempts.id DESC LIMIT 1",
         NS_VALUES(NS_INT(job->id), NS_INT(NS_STATE_DONE), NS_INT(NS_OUTCOME_NO_FOLDER),
-                  NS_INT(NS_OUTCOME_NO_PROGRAM), NS_INT(NS_OUTCOME_NO_USER)));
+                  NS_INT(NS_OUTCOME_NO_PROGRAM), NS_INT(NS_OUTCOME_NO_USER), NS_INT(NS_OUTCOME_NO_ROOM)));
     const char *architecture = job->step_spec.architecture;
     if (!ns_rows_next(rows))
         return g_strdup_printf(
             "no node that is up has the architecture%s%s, which its binary or --arch asks for",
             *architecture ? " " : "", architecture);
-    bool folder = ns_rows_int(rows) == NS_OUTCOME_NO_FOLDER;
+    NsOutcome outcome = (NsOutcome)ns_rows_int(rows);
     const char *node = ns_rows_text(rows);
-    return g_strdup_printf("no node that is up can run it. %s: %s%s", node, ns_rows_text(rows),
-                           folder ? ". Submit from a folder that the nodes share, or use --sandbox" : "");
+    return g_strdup_printf("no node that is up %s. %s: %s%s",
+                           outcome == NS_OUTCOME_NO_ROOM ? "has room for it on its disk" : "can run it", node,
+                           ns_rows_text(rows),
+                           outcome == NS_OUTCOME_NO_FOLDER
+                               ? ". Submit from a folder that the nodes share, or use --sandbox"
+                               : "");
 }
 
 static char *explain_wait(const NsClient *client, const NsJob *job, const NsSituation *situation)
 {
     const NsOutlook *outlook = &situation->outlook;
+    if (ns_store_is_full(client->head->store))
+        return g_strdup_printf("nothing can be stored, because the disk of %s is full", client->head->folder);
     if (situation->awaited)
         return g_strdup_printf("waiting for job %" G_GUINT64_FORMAT " to be done", situation->awaited);
     if (!situation->has_step)
@@ -58,8 +64,15 @@ static char *explain_wait(const NsClient *client, const NsJob *job, const NsSitu
     if (outlook->returning && situation->disk_full)
         return g_strdup_printf("results wait on their nodes, because the head has no room for them in %s",
                                client->head->folder);
+    if (outlook->benched)
+        return g_strdup_printf("%u node%s left out for now, because its subtasks fail or find no room there",
+                               outlook->benched, outlook->benched == 1 ? " is" : "s are");
     if (outlook->running)
         return g_strdup("");
+    if (outlook->deferred > situation->now)
+        return g_strdup_printf(
+            "a backup was restored; waiting %s for subtasks that it does not know of to end",
+            ns_duration_text(ceil(outlook->deferred - situation->now)).text);
     if (outlook->stranded)
         return g_strdup_printf(
             "%u subtask%s may still be running on a node that is out of reach; waiting up to "

@@ -10,7 +10,8 @@ const char *const ns_schema_migrations[] = {
 
     "CREATE TABLE nodes (id INTEGER PRIMARY KEY, name TEXT NOT NULL, key TEXT UNIQUE, site TEXT,"
     "  cpus INTEGER NOT NULL DEFAULT 0, remote INTEGER NOT NULL DEFAULT 0, joined REAL,"
-    "  journal INTEGER NOT NULL DEFAULT 0, seed TEXT, forgotten INTEGER NOT NULL DEFAULT 0);"
+    "  journal INTEGER NOT NULL DEFAULT 0, seed TEXT, forgotten INTEGER NOT NULL DEFAULT 0,"
+    "  token TEXT, drained INTEGER NOT NULL DEFAULT 0, revoked INTEGER NOT NULL DEFAULT 0);"
     "CREATE UNIQUE INDEX nodes_by_name ON nodes (name) WHERE NOT forgotten;"
     "CREATE TABLE events (id INTEGER PRIMARY KEY, node INTEGER NOT NULL, time REAL NOT NULL,"
     "  cause INTEGER NOT NULL, source INTEGER NOT NULL);"

@@ -152,6 +152,8 @@ static void account(Attempt *attempt, NsOutcome outcome, double elapsed, bool ha
         pairing_add_traffic(pairing_get(step, attempt->node), &attempt->traffic);
     if (outcome == NS_OUTCOME_LOST)
         pairing_get(step, attempt->node)->took_on = true;
+    if (outcome == NS_OUTCOME_NO_ROOM)
+        blame_note_no_room(pairing_get(step, attempt->node));
     if (ns_outcome_is_refusal(outcome))
         pairing_set_refused(pairing_get(step, attempt->node), true);
 }
@@ -160,7 +162,9 @@ static void report_close(const Attempt *attempt, NsOutcome outcome)
 {
     planner_act(attempt->step->planner,
                 &(NsAction){ NS_ACTION_CLOSE, .attempt = attempt->facts, .outcome = outcome,
-                             .again = attempt->lapsed, .stranded = attempt->stranded });
+                             .again = attempt->lapsed,
+                             .culprit = outcome == NS_OUTCOME_LOST && culprit_judge(attempt) == CULPRIT_FOUND,
+                             .stranded = attempt->stranded });
 }
 
 /* Leaves the attempt lapsed; the caller forgets it if no result can follow. */

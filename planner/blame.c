@@ -6,6 +6,7 @@
 #define CONVICTIONS 4 /* since its last success */
 #define EXTRA_TRIES 3
 #define FIRST_BENCH 0.25 /* seconds, and four times as long each time */
+#define BENCHES_FOR_ROOM 4
 #define FIRST_QUARANTINE 2.0
 #define LONGEST_PAUSE 600.0
 
@@ -130,6 +131,18 @@ void blame_note_failure(const Attempt *attempt)
     else if (!step->vertex && !pairing->refused && !pairing->pause.place && pairing->streak >= STREAK &&
              pairing->streak >= STREAK + 2 * least_streak(step, node, 0))
         bench(pairing);
+}
+
+void blame_note_no_room(Pairing *pairing)
+{
+    if (pairing->pause.place || pairing->refused)
+        return;
+    if (pairing->pause.count < BENCHES_FOR_ROOM) {
+        bench(pairing);
+    } else {
+        pairing->pause.count = 0;
+        pairing_set_refused(pairing, true);
+    }
 }
 
 bool blame_earns_another_try(const Attempt *attempt)

@@ -10,7 +10,10 @@
 void blame_note_success(const Attempt *attempt);
 void blame_note_failure(const Attempt *attempt);
 
-/* After that, for a subtask that has used up its tries: whether they say too little against it. */
+/* The node sits out as for a streak of failures. If that does not help soon, it has refused the step. */
+void blame_note_no_room(Pairing *pairing);
+
+/* After a failure, for a subtask that has used up its tries: whether they say too little against it. */
 bool blame_earns_another_try(const Attempt *attempt);
 
 /* Whether the node should leave a retry to one that has failed less. */

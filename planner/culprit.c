@@ -9,8 +9,9 @@
 #define WEAK 0.5
 #define UNLIKELY 0.05 /* failures to expect while it ran */
 #define SETTLED 10    /* times its age, for which the node had been up */
-#define ALIKE 3       /* times: two ages that count as the same point */
-#define BRIEF 0.2     /* seconds: shorter ages cannot be told apart */
+#define SAME 1.5      /* times: two ages that count as the same point */
+#define ALIKE 3.0
+#define BRIEF 0.2 /* seconds: shorter ages cannot be told apart */
 
 typedef struct {
     uint64_t first; /* unit: the key */
@@ -47,10 +48,10 @@ static bool is_accused(const Step *step, uint64_t first)
 
 /* Real nodes fail in bursts and together, so a loss tells only if the node was settled and the pool was calm.
  */
-static bool is_telling(const NsPlanner *planner, const Attempt *attempt, const Losses *losses, double age)
+static bool is_telling(const NsPlanner *planner, const Attempt *attempt, double others, double age)
 {
     double expected = prospect_hazard(planner, attempt->node, planner->now, age) * age;
-    double others = losses->count ? (double)(planner->falls - losses->falls) : 0;
+
     return expected < UNLIKELY && planner->now - attempt->node->uptime.latest.time > SETTLED * age &&
            others <= 2 * expected * planner->serving;
 }
@@ -59,6 +60,7 @@ void culprit_note_fall(NsPlanner *planner, Node *node, double now)
 {
     uint32_t slots = node->slots;
     planner->now = now;
+    bool repeated = false;
     for (GList *each = node->attempts.head; each && slots; each = each->next) {
         Attempt *attempt = each->data;
         if (attempt->whereabouts != AT_NODE)
@@ -66,13 +68,18 @@ void culprit_note_fall(NsPlanner *planner, Node *node, double now)
         slots--;
         Losses *losses = get(attempt->step, attempt->facts.span.first);
         double age = fmax(now - attempt->started, BRIEF);
-        if (age > ALIKE * losses->age || losses->age > ALIKE * age)
+        double others = losses->count ? (double)(planner->falls - losses->falls) : 0;
+        double apart = fmax(age / losses->age, losses->age / age);
+        if (apart > ALIKE)
             losses->evidence /= 2;
-        losses->evidence += is_telling(planner, attempt, losses, age) ? TELLING : WEAK;
-        *losses = (Losses){ losses->first, losses->count + 1, planner->falls + 1, age, losses->evidence };
+        losses->evidence += is_telling(planner, attempt, others, age) ? TELLING
+                            : apart < SAME && others == 0             ? WEAK
+                                                                      : 0;
+        *losses = (Losses){ losses->first, losses->count + 1, planner->falls, age, losses->evidence };
         attempt->fell_alone = node->busy == 1;
+        repeated |= losses->count > 2;
     }
-    planner->falls++;
+    planner->falls += !repeated;
 }
 
 Verdict culprit_judge(const Attempt *attempt)

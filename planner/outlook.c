@@ -34,6 +34,7 @@ NsOutlook ns_planner_outlook(const NsPlanner *planner, double now, NsStepId id)
     NsOutlook outlook = { .released = INFINITY,
                           .nodes = planner->serving,
                           .refusing = step->refusing - MIN(step->benched, step->refusing),
+                          .deferred = step->deferred,
                           .benched = step->benched };
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL); /* Node -> slots */
     double units = step_waiting_cost(step);

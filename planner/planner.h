@@ -85,6 +85,7 @@ typedef struct {
             double patience;   /* assign: seconds that it may queue at the node, or 0 for any */
             NsOutcome outcome; /* close */
             bool again;        /* close: it was closed as lost before */
+            bool culprit;      /* close: its loss is held against its subtask */
             double stranded;   /* close, reopen: when its node went down while it held a slot, or 0 */
         };
         struct {
@@ -251,6 +252,7 @@ typedef struct {
     uint32_t stranded;        /* attempts that wait for their lease to end */
     double released;          /* when the first of those leases ends */
     uint32_t nodes, refusing; /* nodes that take work, and those of them that cannot run the step */
+    double deferred;          /* the time that it waits for, or 0 */
     uint32_t benched;         /* other nodes, which sit out because its subtasks keep failing there */
     double remaining;         /* seconds, or NaN */
 } NsOutlook;

@@ -221,7 +221,7 @@ struct NsPlanner {
     uint64_t changes;   /* to the loads of nodes */
     NsBlindness blind;
     NsForecaster *forecaster;
-    uint64_t falls;             /* failures of nodes, as they were seen */
+    uint64_t falls;             /* failures of nodes, except under subtasks that were lost twice before */
     double last_fall, deserted; /* when a node last vanished, and when the last of several did */
     double watched_until;       /* as the driver last said, or 0 */
     NsAttemptId next_attempt;

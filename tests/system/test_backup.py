@@ -79,10 +79,10 @@ class InPlace(PoolTest):
 
     def test_after_a_restore_no_unit_runs_twice_at_once_and_once_is_kept(self):
         task = HeldTask(self)
+        self.pool.add_agent("b").stop()
         self.nsctl("drain", "a")
         job = self.submit("--lease", "3s", "--", task.program)
         once = self.submit("--once", "--", "true")
-        self.pool.add_agent("b").stop()
         self.nsctl("backup")
         self.nsctl("resume", "a")
         [start] = task.await_starts(1)
@@ -132,7 +132,7 @@ class Shortage(SystemTest):
         task.await_starts(1)
         disk.fill()
         task.release()
-        wait_for("word of it", lambda: "is full" in pool.nsctl("status", "--json").json["reason"])
+        wait_for("word of it", lambda: "is full" in pool.nsctl("status").out)
         self.assertEqual(pool.nsctl("status", "--json").json["done"], 0)
         refused = pool.nsctl("submit", "--", "true", status=1)
         self.assertEqual((refused.out, "is full" in refused.err), ("", True))
@@ -150,6 +150,15 @@ class Shortage(SystemTest):
         pool.add_agent("other")
         pool.nsctl("wait")
         self.assertEqual(pool.nsctl("output").out, "1048576\n" * 4)
+
+    def test_a_node_makes_room_by_dropping_old_inputs(self):
+        Disk(self, self.scratch.folder("pool/nodes/small"), 16)
+        pool = self.start_pool()
+        pool.add_agent("small")
+        for _ in range(6):
+            self.write("data", os.urandom(4 << 20))
+            pool.nsctl("run", "--in", "data", "--", "true")
+            self.assertEqual(pool.nsctl("why", "--json").json["setbacks"], [])
 
     def test_a_head_that_is_out_of_descriptors_serves_those_that_it_has_and_says_why(self):
         pool = self.start_pool()

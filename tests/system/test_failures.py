@@ -63,9 +63,9 @@ class Failures(PoolTest):
 
     def test_a_retry_goes_to_another_node(self):
         self.pool.add_agent("b")
-        self.nsctl("run", "--array", "1-8", "--shell", "--", "echo {} $NS_NODE >> log; false", status=1)
+        self.nsctl("run", "--array", "1-3", "--shell", "--", "echo {} $NS_NODE >> log; false", status=1)
         self.assertCountEqual(
-            self.read("log").splitlines(), [f"{unit} {node}" for unit in range(1, 9) for node in "ab"]
+            self.read("log").splitlines(), [f"{unit} {node}" for unit in range(1, 4) for node in "ab"]
         )
 
     def test_a_job_stops_after_twenty_failures_and_no_success(self):

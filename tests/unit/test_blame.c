@@ -234,6 +234,21 @@ TEST(no_unit_is_held_for_nodes_that_fail_in_bursts)
     ck_assert_uint_gt(failures, 1000);
 }
 
+TEST(a_node_without_room_uses_no_try_and_in_the_end_has_refused)
+{
+    DriverStep *step = begin(A, once(array(1)));
+    unsigned attempts = 0;
+    for (turn(); step->state == NS_STATE_ACTIVE; turn()) {
+        if (step->attempts->len)
+            finish(A, ++attempts, NS_OUTCOME_NO_ROOM);
+        else
+            head->now = ns_planner_deadline(head->planner);
+    }
+    ck_assert_int_eq(step->state, NS_STATE_REFUSED);
+    ck_assert_uint_eq(attempts, 5);
+    ck_assert_uint_eq(tally(step).waiting, 1);
+}
+
 TEST(breaks_of_a_link_that_a_subtask_outlives_do_not_count_against_it)
 {
     DriverStep *step = begin(A, array(1));

@@ -121,7 +121,7 @@ class Scratch:
 
     def log_tails(self):
         logs = [(path.relative_to(self.root), read(path).splitlines()[-20:]) for path in self._log_files()]
-        return "\n".join(f"--- {name}\n" + "\n".join(tail) for name, tail in logs if tail)
+        return "\n".join([f"--- {name}\n" + "\n".join(tail) for name, tail in logs if tail][-30:])
 
     def remove(self):
         shutil.rmtree(self.root)

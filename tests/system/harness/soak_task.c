@@ -1,15 +1,16 @@
-/* soak_task LOCKS FIRST LAST prints its units. Unless LOCKS is "-" it locks that file's bytes of those numbers
- * while it runs, and notes in `overlaps` if another attempt holds one. A few units take long, leave a daemon
- * behind, or make a file. */
+/* soak_task LOCKS FIRST LAST prints its units. Unless LOCKS is "-" it locks that file's bytes of those
+ * numbers while it runs, and notes in `overlaps` if another attempt holds one. A few units take long, leave a
+ * daemon behind, or make a file. */
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static void note(const char *path, long unit)
+static bool note(const char *path, long unit)
 {
-    dprintf(open(path, O_WRONLY | O_CREAT | O_APPEND, 0644), "%ld\n", unit);
+    return dprintf(open(path, O_WRONLY | O_CREAT | O_APPEND, 0644), "%ld\n", unit) > 0;
 }
 
 int main(int argc, char **argv)
@@ -22,8 +23,8 @@ int main(int argc, char **argv)
     if (strcmp(argv[1], "-") == 0) {
         char name[32];
         (void)snprintf(name, sizeof name, "%s.%ld", getenv("NS_JOB"), first);
-        if (first % 100 == 0)
-            note(name, first);
+        if (first % 100 == 0 && !note(name, first))
+            return 1;
     } else if (fcntl(open(argv[1], O_WRONLY | O_CREAT, 0644), F_OFD_SETLK, &units) != 0) {
         note("overlaps", first);
     }
