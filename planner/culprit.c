@@ -3,6 +3,7 @@
 #include <math.h>
 
 #define LEAST_LOSSES 6
+#define OUTDONE 4     /* times the losses that another subtask of the step has outlived */
 #define SUSPECTED 2.0 /* weights of evidence */
 #define FOUND 10.0
 #define TELLING 2.0
@@ -14,9 +15,9 @@
 #define BRIEF 0.2 /* seconds: shorter ages cannot be told apart */
 
 typedef struct {
-    uint64_t first; /* unit: the key */
-    uint32_t count;
-    uint64_t falls; /* the pool's, at the latest */
+    uint64_t first;        /* unit: the key */
+    uint32_t count, alone; /* the second: with nothing else on the node */
+    uint64_t falls;        /* the pool's, at the latest */
     double age, evidence;
 } Losses;
 
@@ -43,7 +44,8 @@ bool culprit_is_suspect(const Step *step, uint64_t first)
 static bool is_accused(const Step *step, uint64_t first)
 {
     const Losses *losses = find(step, first);
-    return losses && losses->count >= LEAST_LOSSES && losses->evidence >= FOUND;
+    return losses && losses->count >= MAX(LEAST_LOSSES, OUTDONE * step->outlived) &&
+           losses->evidence >= FOUND;
 }
 
 /* Real nodes fail in bursts and together, so a loss tells only if the node was settled and the pool was calm.
@@ -60,26 +62,26 @@ void culprit_note_fall(NsPlanner *planner, Node *node, double now)
 {
     uint32_t slots = node->slots;
     planner->now = now;
-    bool repeated = false;
+    double fell = fmin(now, node->renewed + NS_BEAT_PERIOD); /* at the latest */
     for (GList *each = node->attempts.head; each && slots; each = each->next) {
         Attempt *attempt = each->data;
-        if (attempt->whereabouts != AT_NODE)
+        if (attempt->whereabouts != AT_NODE || attempt->started > fell)
             continue;
         slots--;
         Losses *losses = get(attempt->step, attempt->facts.span.first);
-        double age = fmax(now - attempt->started, BRIEF);
+        double age = fmax(fell - attempt->started, BRIEF);
         double others = losses->count ? (double)(planner->falls - losses->falls) : 0;
         double apart = fmax(age / losses->age, losses->age / age);
         if (apart > ALIKE)
             losses->evidence /= 2;
-        losses->evidence += is_telling(planner, attempt, others, age) ? TELLING
-                            : apart < SAME && others == 0             ? WEAK
-                                                                      : 0;
-        *losses = (Losses){ losses->first, losses->count + 1, planner->falls, age, losses->evidence };
+        losses->evidence += is_telling(planner, attempt, others, age) ? TELLING : apart < SAME ? WEAK : 0;
+        losses->count++;
+        losses->falls = planner->falls + 1;
+        losses->age = age;
         attempt->fell_alone = node->busy == 1;
-        repeated |= losses->count > 2;
+        losses->alone += attempt->fell_alone;
     }
-    planner->falls += !repeated;
+    planner->falls++;
 }
 
 Verdict culprit_judge(const Attempt *attempt)
@@ -94,13 +96,17 @@ void culprit_split(Step *step, uint64_t first, uint64_t middle)
 {
     Losses losses = *get(step, first);
     losses.first = middle;
+    losses.alone = get(step, first)->alone = 0; /* one half is innocent, and has outlived nothing */
     *get(step, middle) = losses;
 }
 
 void culprit_clear(Step *step, uint64_t first)
 {
-    if (step->losses)
-        g_hash_table_remove(step->losses, &first);
+    const Losses *losses = find(step, first);
+    if (!losses)
+        return;
+    step->outlived = MAX(step->outlived, losses->alone);
+    g_hash_table_remove(step->losses, &first);
 }
 
 bool culprit_avoids(const Step *step, const Node *node, uint64_t first)

@@ -124,6 +124,7 @@ struct Step {
     double known_speed; /* of those slots, by their nodes' levels */
     uint32_t refusing;  /* serving nodes that cannot run it */
     uint32_t benched;   /* nodes that sit out for a while, which count as refusing */
+    uint32_t outlived;  /* the most losses of a subtask that then succeeded */
     GHashTable *losses; /* see culprit.c; or NULL */
     uint64_t refusing_slots;
     double refusing_speed;
@@ -221,7 +222,7 @@ struct NsPlanner {
     uint64_t changes;   /* to the loads of nodes */
     NsBlindness blind;
     NsForecaster *forecaster;
-    uint64_t falls;             /* failures of nodes, except under subtasks that were lost twice before */
+    uint64_t falls;             /* failures of nodes, as they were seen */
     double last_fall, deserted; /* when a node last vanished, and when the last of several did */
     double watched_until;       /* as the driver last said, or 0 */
     NsAttemptId next_attempt;

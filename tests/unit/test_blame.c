@@ -234,6 +234,20 @@ TEST(no_unit_is_held_for_nodes_that_fail_in_bursts)
     ck_assert_uint_gt(failures, 1000);
 }
 
+TEST(no_unit_is_held_where_nodes_fail_faster_than_the_head_notices)
+{
+    NsSimNode nodes[NODES];
+    for (int i = 0; i < NODES; i++)
+        nodes[i] = (NsSimNode){ "", 1, 1, .up = { 1, 1 + i }, .down = { 1, 20 } };
+    NsSimScenario scenario = { nodes,
+                               NODES,
+                               .silence = 10,
+                               .start = 1e9,
+                               .job = { sandboxed(array(2000)), 3 },
+                               .seed = g_rand_int(test_random()) };
+    ck_assert(ns_sim_run(&scenario, NULL).done);
+}
+
 TEST(a_node_without_room_uses_no_try_and_in_the_end_has_refused)
 {
     DriverStep *step = begin(A, once(array(1)));
