@@ -6,6 +6,7 @@
 #define OUTDONE 4     /* times the losses that another subtask of the step has outlived */
 #define SUSPECTED 2.0 /* weights of evidence */
 #define FOUND 10.0
+#define FOUND_A_LOSS 0.125 /* among very many losses, some run of them is alike by chance */
 #define TELLING 2.0
 #define WEAK 0.5
 #define UNLIKELY 0.05 /* failures to expect while it ran */
@@ -45,7 +46,7 @@ static bool is_accused(const Step *step, uint64_t first)
 {
     const Losses *losses = find(step, first);
     return losses && losses->count >= MAX(LEAST_LOSSES, OUTDONE * step->outlived) &&
-           losses->evidence >= FOUND;
+           losses->evidence >= fmax(FOUND, FOUND_A_LOSS * losses->count);
 }
 
 /* Real nodes fail in bursts and together, so a loss tells only if the node was settled and the pool was calm.
@@ -53,7 +54,6 @@ static bool is_accused(const Step *step, uint64_t first)
 static bool is_telling(const NsPlanner *planner, const Attempt *attempt, double others, double age)
 {
     double expected = prospect_hazard(planner, attempt->node, planner->now, age) * age;
-
     return expected < UNLIKELY && planner->now - attempt->node->uptime.latest.time > SETTLED * age &&
            others <= 2 * expected * planner->serving;
 }
