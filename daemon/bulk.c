@@ -24,11 +24,18 @@ static bool take_upload(const NsBulk *bulk, NsUpload request, GError **error)
     return referred || ns_bulk_upload(bulk, request, error);
 }
 
+static void change_nothing(void *unused)
+{
+}
+
 static bool serve_request(const NsBulk *bulk, GError **error)
 {
     NsMessage message;
     if (!ns_channel_receive(bulk->channel, &message, error))
         return false;
+    /* What an assignment needs is read from the database, so it must be there by now. */
+    if (message.type != NS_MSG_UPLOAD && g_atomic_int_get(&bulk->head->ahead))
+        ns_head_commit(bulk->head, change_nothing, NULL);
     switch (message.type) {
     case NS_MSG_UPLOAD:
         return take_upload(bulk, message.upload, error);

@@ -1,7 +1,7 @@
 /* The head: the planner, its store, and the parts that connect them to agents and users.
  *
  * The loop owns all of it. Other threads reach it through ns_loop_call and ns_head_commit, and may use only
- * `folder`, `loop`, `remote`, `watches`, `collector`, the clock and the store's readers directly. */
+ * `folder`, `loop`, `remote`, `ahead`, `watches`, `collector`, the clock and the store's readers directly. */
 #pragma once
 
 #include "common/wire.h"
@@ -50,6 +50,7 @@ typedef struct {
     GQueue sessions;
     char **addresses; /* at which agents can reach it */
     int remote;       /* atomic: the pool may have nodes on other machines */
+    int ahead;        /* atomic: assignments that have been sent and are not durable yet */
     double clock_base;
     double last_beat, recovering_until;
     double stalled;   /* the last beat before the latest stall */

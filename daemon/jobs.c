@@ -353,6 +353,7 @@ static void flush(NsLive *live)
                        NS_VALUES(NS_REAL(at->finished), NS_INT(live->job->id)));
     }
     live->changed = false;
+    live->stored = true;
     ns_store_after(live->head->store, on_durable, live);
 }
 

@@ -13,6 +13,7 @@ struct NsLive {
     GArray *followers; /* uint64_t: those that wait for it */
     double announced;  /* when those who follow it were last told of a change */
     bool changed;
+    bool stored; /* by an earlier batch than the one that is being gathered */
 };
 
 struct NsJobs {

@@ -32,7 +32,8 @@ struct NsSession {
     GHashTable *steps; /* that the agent has been told of */
     Parcel *parcel;    /* valid while the store gathers `parcel_batch` */
     uint64_t parcel_batch;
-    unsigned beats; /* since it connected */
+    uint64_t greeting_batch; /* with which its welcome goes out */
+    unsigned beats;          /* since it connected */
     GList in_head;
 };
 
@@ -65,14 +66,31 @@ void ns_session_send(NsSession *session, const NsMessage *message)
     ns_wire_put(session->parcel->frames, message);
 }
 
+static void send_ahead(NsSession *session, const NsMessage *message)
+{
+    ns_link_send(session->link, message);
+}
+
+static void catch_up(void *head)
+{
+    g_atomic_int_add(&((NsHead *)head)->ahead, -1);
+}
+
 void ns_session_assign(NsSession *session, const NsStep *step, const NsAttempt *attempt, double patience)
 {
     const NsJob *job = step->job;
+    NsHead *head = session->head;
+    bool ahead = ns_step_may_start_unstored(step) && session->greeting_batch != ns_store_batch(head->store);
+    void (*send)(NsSession *, const NsMessage *) = ahead ? send_ahead : ns_session_send;
+    if (ahead) {
+        g_atomic_int_inc(&head->ahead);
+        ns_store_after(head->store, catch_up, head);
+    }
     if (!g_hash_table_contains(session->steps, &step->id)) {
         g_hash_table_add(session->steps, g_memdup2(&step->id, sizeof step->id));
         NsStepNotice notice = { step->id, job->id, job->user, ns_bytes_of(job->job_bytes),
                                 ns_bytes_of(step->bytes) };
-        ns_session_send(session, &(NsMessage){ NS_MSG_STEP, .step = notice });
+        send(session, &(NsMessage){ NS_MSG_STEP, .step = notice });
     }
     g_autoptr(GString) values = g_string_new(NULL);
     if (!step->name)
@@ -88,7 +106,7 @@ void ns_session_assign(NsSession *session, const NsStep *step, const NsAttempt *
     assignment.files_apart = files && !ns_flow_list_inputs(step, attempt->span, NS_CHUNK, files);
     if (files && !assignment.files_apart)
         assignment.files = ns_bytes_of_array(files);
-    ns_session_send(session, &(NsMessage){ NS_MSG_ASSIGN, .assign = assignment });
+    send(session, &(NsMessage){ NS_MSG_ASSIGN, .assign = assignment });
 }
 
 void ns_session_forget_step(NsSession *session, NsStepId step)
@@ -164,6 +182,7 @@ static bool greet(NsSession *session, NsMember *member, const NsHello *hello, GE
     if (!make_way(member, hello, error) || !ns_members_admit(head, member, hello, error))
         return false;
     session->phase = SERVING;
+    session->greeting_batch = ns_store_batch(head->store);
     session->member = member;
     session->incarnation = hello->incarnation;
     member->session = session;

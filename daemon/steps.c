@@ -18,6 +18,11 @@ const NsJob *ns_jobs_with_step(const NsHead *head, NsStepId step_id)
     return step ? step->job : NULL;
 }
 
+bool ns_step_may_start_unstored(const NsStep *step)
+{
+    return step->spec.sandbox && !step->spec.once && !step->stored && step->live->stored;
+}
+
 NsStepState step_state(const NsStep *step)
 {
     return ns_planner_tally(step->live->head->planner, step->id).state;

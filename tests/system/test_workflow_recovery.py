@@ -86,7 +86,7 @@ class HeavyFile(SandboxTest):
 class KilledHead(SandboxTest):
     nodes = {"a": 2}
 
-    def test_nothing_is_lost_and_nothing_runs_twice(self):
+    def test_nothing_is_lost_and_only_a_step_that_had_just_started_runs_again(self):
         steps, chains = 150, 3
         self.write(
             "flow",
@@ -103,7 +103,8 @@ class KilledHead(SandboxTest):
             self.await_notes(count)
             self.pool.restart_head()
         self.assertEqual(run.finish().out.split(), names)
-        self.assertEqual(sorted(self.notes()), sorted(names))
+        self.assertEqual(set(self.notes()), set(names))
+        self.assertLessEqual(len(self.notes()), len(names) + 3 * chains)
         self.assertEqual(self.read(f"1.{steps - 1}").split(), names[steps : 2 * steps])
 
 
