@@ -32,11 +32,13 @@ typedef struct {
     unsigned calls; /* that have failed: first the partner's, then its own */
     NsPath inside;
     bool repeated;
+    bool routine;
 } Inquiry;
 
 struct NsAtlas {
     GPtrArray *nodes, *sites;
-    GQueue queue; /* Node */
+    GQueue queue;   /* Node */
+    GQueue routine; /* Node: those whose site is all but known. They come last. */
     Inquiry inquiry;
     NsSounding asked;
     NsIp home; /* of the latest node that a probe has found to be at home */
@@ -73,6 +75,7 @@ NsAtlas *ns_atlas_new(void)
 void ns_atlas_free(NsAtlas *atlas)
 {
     g_queue_clear(&atlas->queue);
+    g_queue_clear(&atlas->routine);
     g_ptr_array_unref(atlas->nodes);
     g_ptr_array_unref(atlas->sites);
     g_free(atlas);
@@ -268,9 +271,27 @@ static void send_back(NsAtlas *atlas, Node *node)
     enqueue(atlas, node);
 }
 
+/* Whether its probe will most likely stay off the slow links. The head's own subnet may span them. */
+static bool is_routine(const NsAtlas *atlas, const Node *node)
+{
+    bool routed = ns_ip_common_bits(&node->where.seen, &node->where.head) < subnet_of(node);
+    for (uint32_t id = NS_SITE_MAPPED + 1; id < atlas->sites->len && !node->site; id++) {
+        const NsSite *site = site_at(atlas, id);
+        if (site->members->len > 1 && site->label == node->where.label &&
+            (site->label || (routed && looks_like(node, site, member_at(atlas, site, 0)))))
+            return true;
+    }
+    return false;
+}
+
 static void begin_inquiry(NsAtlas *atlas)
 {
-    Node *node = g_queue_pop_head(&atlas->queue);
+    atlas->inquiry.routine = !atlas->queue.length;
+    Node *node = g_queue_pop_head(atlas->inquiry.routine ? &atlas->routine : &atlas->queue);
+    if (!atlas->inquiry.routine && is_routine(atlas, node)) {
+        g_queue_push_tail(&atlas->routine, node);
+        return;
+    }
     if (node->up && node->recalled && node->site->members->len == 1) {
         unassign(node);
         node->blind = false;
@@ -480,7 +501,12 @@ void ns_atlas_found(NsAtlas *atlas, const NsFinding *finding)
 
 bool ns_atlas_is_complete(const NsAtlas *atlas)
 {
-    return !atlas->inquiry.node && !atlas->queue.length;
+    return !atlas->inquiry.node && !atlas->queue.length && !atlas->routine.length;
+}
+
+bool ns_atlas_needs_links(const NsAtlas *atlas)
+{
+    return atlas->queue.length || (atlas->inquiry.node && !atlas->inquiry.routine);
 }
 
 uint32_t ns_atlas_count_sites(const NsAtlas *atlas)

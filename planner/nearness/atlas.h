@@ -62,6 +62,9 @@ bool ns_atlas_next(NsAtlas *atlas, NsSounding *sounding);
 void ns_atlas_found(NsAtlas *atlas, const NsFinding *finding);
 bool ns_atlas_is_complete(const NsAtlas *atlas);
 
+/* False once the probes that are left should all stay inside their sites, where no download disturbs them. */
+bool ns_atlas_needs_links(const NsAtlas *atlas);
+
 /* Ids run from 0 to below the count. */
 uint32_t ns_atlas_count_sites(const NsAtlas *atlas);
 const NsSite *ns_atlas_site(const NsAtlas *atlas, uint32_t id);

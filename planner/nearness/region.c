@@ -3,6 +3,7 @@
 #include <math.h>
 
 #define BEST_AVAILABILITY 0.99 /* no server is perfect, which keeps chains of them short */
+#define FAVOURED_AVAILABILITY 0.995
 #define LEAST_AVAILABILITY 0.5
 #define HAZARD_WEIGHT 0.15 /* it takes about five times the hazard to move a server */
 #define ASSUMED_INSIDE 10  /* times the link's speed, where a label says so and no probe got through */
@@ -94,7 +95,9 @@ NsRegion *ns_region_draw(const NsSite *site, const NsNetwork *topology, const GA
         NsVertex *vertex = ns_network_vertex(network, index);
         vertex->works = true;
         vertex->may_serve = resident->may_serve && (!itself || stated->may_serve);
-        vertex->availability *= BEST_AVAILABILITY * availability_of(resident->hazard, least, exposure);
+        vertex->availability *= resident->favoured
+                                    ? FAVOURED_AVAILABILITY
+                                    : BEST_AVAILABILITY * availability_of(resident->hazard, least, exposure);
         g_array_set_size(region->nodes, network->vertices->len);
         g_array_index(region->nodes, NsNodeId, index) = resident->node;
         g_hash_table_insert(vertices, GUINT_TO_POINTER(resident->node), GUINT_TO_POINTER(index));

@@ -16,6 +16,7 @@ typedef struct {
     NsNodeId source; /* that it has now; 0 for the head */
     bool placed;     /* if not, it has no source yet */
     bool may_serve;
+    bool favoured;   /* as a server, whatever its hazard */
     double hazard;   /* failures a second */
     uint32_t vertex; /* in the topology: its own, or that of its label */
 } NsResident;

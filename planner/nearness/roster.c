@@ -27,7 +27,7 @@ typedef struct {
 
 typedef struct {
     NsRegion *region; /* or NULL */
-    double planned;
+    double planned;   /* when its servers were last weighed against the other nodes */
     bool stale;
     NsStepId step;   /* of the latest large fetch of any member */
     NsNodeId leader; /* the first to fetch for that step */
@@ -257,11 +257,17 @@ void ns_roster_found(NsRoster *roster, double now, const NsFinding *finding)
         bar(roster, id, now + NS_UNREACHABLE);
 }
 
-/* A node that began to fetch before its site had a plan is preferred: any other server would fetch again. */
-static double ranking_hazard(const NsRoster *roster, const NsSite *site, NsNodeId id)
+static bool is_old(const Area *area, double now)
 {
-    return id == area_of(roster, site)->leader && !is_placed(roster, id) ? 0
-                                                                         : roster->hazard(roster->data, id);
+    return !area->region || now > area->planned + NS_PLAN_LIFE;
+}
+
+/* Any other server would fetch again what these have begun to: the first node of a new site, and the servers
+ * of a young plan. */
+static bool is_favoured(const NsRoster *roster, double now, const NsSite *site, NsNodeId id)
+{
+    const Area *area = area_of(roster, site);
+    return is_placed(roster, id) ? node_at(roster, id)->group && !is_old(area, now) : id == area->leader;
 }
 
 static NsRegion *draw(const NsRoster *roster, double now, const NsSite *site, bool with_servers)
@@ -275,7 +281,8 @@ static NsRegion *draw(const NsRoster *roster, double now, const NsSite *site, bo
                                 node->source,
                                 is_placed(roster, id),
                                 with_servers && node->may_listen && now >= node->barred_until,
-                                with_servers ? ranking_hazard(roster, site, id) : 0,
+                                is_favoured(roster, now, site, id),
+                                with_servers ? roster->hazard(roster->data, id) : 0,
                                 node->stated };
         g_array_append_val(residents, resident);
     }
@@ -292,28 +299,31 @@ NsRegion *ns_roster_next_search(NsRoster *roster, double now)
 {
     bool surveying = !ns_atlas_is_complete(roster->atlas);
     roster->put_off_since = surveying ? fmin(roster->put_off_since, now) : INFINITY;
-    if (surveying && now < roster->put_off_since + LONGEST_SURVEY)
+    bool early = surveying && now < roster->put_off_since + LONGEST_SURVEY;
+    if (early && ns_atlas_needs_links(roster->atlas))
         return NULL;
     uint32_t count = ns_atlas_count_sites(roster->atlas);
     for (uint32_t i = 0; i < count; i++) {
         const NsSite *site = ns_atlas_site(roster->atlas, (roster->turn + i) % count);
-        if (is_due(roster, site)) {
+        /* A first plan lets the input start across the link. Later members catch up from the server. */
+        if (is_due(roster, site) && !(early && area_of(roster, site)->region)) {
             area_of(roster, site)->stale = false;
             roster->turn = site->id + 1;
             roster->searching = true;
             return draw(roster, now, site, true);
         }
     }
-    roster->put_off_since = INFINITY;
+    if (!early)
+        roster->put_off_since = INFINITY;
     return NULL;
 }
 
 void ns_roster_adopt(NsRoster *roster, double now, NsRegion *region)
 {
     Area *area = area_of(roster, ns_atlas_site(roster->atlas, region->site));
+    area->planned = is_old(area, now) ? now : area->planned;
     clear_area(area);
     area->region = region;
-    area->planned = now;
     roster->searching = false;
     for (uint32_t vertex = 0; vertex < region->nodes->len; vertex++) { /* what has happened meanwhile */
         NsNodeId id = ns_region_node(region, vertex);
@@ -364,7 +374,7 @@ void ns_roster_note_use(NsRoster *roster, double now, NsNodeId id, NsStepId step
     Area *area = area_of(roster, site);
     area->leader = area->step == step ? area->leader : id;
     area->step = node_at(roster, id)->step = step;
-    area->stale |= now > area->planned + NS_PLAN_LIFE;
+    area->stale |= area->region && is_old(area, now);
 }
 
 NsNodeId ns_roster_source(const NsRoster *roster, double now, NsNodeId id)

@@ -327,6 +327,31 @@ TEST(a_fetch_waits_until_a_member_has_reached_the_server)
 }
 END_TEST
 
+TEST(the_input_may_start_as_soon_as_no_probe_needs_a_slow_link)
+{
+    begin(NULL);
+    for (unsigned i = 0; i < 60; i++)
+        join(machine_at(1 + i / 20));
+    unsigned crossings = 0;
+    NsSounding sounding;
+    while (!(source_of(41) || source_of(42)) && ns_roster_next_probe(world.roster, &sounding)) {
+        NsFinding finding = carry_out(sounding);
+        ns_roster_found(world.roster, 0, &finding);
+        for (NsRegion *region; (region = ns_roster_next_search(world.roster, 0));) {
+            crossings = crossings ? crossings : world.crossings;
+            ns_region_search(region);
+            ns_roster_adopt(world.roster, 0, region);
+        }
+    }
+    ck_assert_uint_lt(world.probes, 20);
+    ck_assert(ns_roster_is_decided(world.roster, 41) && !ns_roster_is_decided(world.roster, 60));
+    settle();
+    ck_assert_uint_eq(world.crossings, crossings);
+    ck_assert_uint_le(gateway_of(3), 42);
+    end();
+}
+END_TEST
+
 TEST(a_lost_server_is_replaced_without_a_search_and_no_other_moves)
 {
     begin(NULL);
@@ -418,6 +443,24 @@ TEST(only_a_large_change_in_the_estimates_moves_a_server)
     settle();
     gateway_a_while_later();
     ck_assert_uint_eq(ns_roster_group_size(world.roster, server), 0);
+    end();
+}
+END_TEST
+
+TEST(a_newcomer_does_not_unseat_a_server_that_was_just_chosen)
+{
+    begin(NULL);
+    for (int i = 0; i < 2; i++)
+        world.machines[join(machine_at(1))].hazard = 1;
+    settle();
+    NsNodeId server = gateway_of(1);
+    for (int i = 0; i < 5; i++) {
+        world.now += NS_PLAN_LIFE / 6.0;
+        world.machines[join(machine_at(1))].hazard = 1e-3;
+        settle();
+        ck_assert_uint_eq(gateway_of(1), server);
+    }
+    ck_assert_uint_gt(gateway_a_while_later(), 2);
     end();
 }
 END_TEST
