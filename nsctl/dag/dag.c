@@ -261,8 +261,8 @@ static bool finish(NsDag *dag, GError **error)
     }
     for (uint32_t i = 0; i < dag->tasks->len; i++) {
         NsGraphStep *step = &g_array_index(dag->steps, NsGraphStep, i);
-        step->inputs = &g_array_index(task_at(dag, i)->inputs, uint32_t, 0);
-        step->outputs = &g_array_index(task_at(dag, i)->outputs, uint32_t, 0);
+        step->inputs = (const uint32_t *)task_at(dag, i)->inputs->data;
+        step->outputs = (const uint32_t *)task_at(dag, i)->outputs->data;
         step->input_count = task_at(dag, i)->inputs->len;
         step->output_count = task_at(dag, i)->outputs->len;
     }

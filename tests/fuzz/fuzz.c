@@ -10,7 +10,7 @@ static const struct {
     FuzzTarget *run;
 } targets[] = {
     { "wire", fuzz_wire },   { "log", fuzz_log },           { "table", fuzz_table },
-    { "words", fuzz_words }, { "workflow", fuzz_workflow },
+    { "words", fuzz_words }, { "workflow", fuzz_workflow }, { "dag", fuzz_dag },
 };
 
 const char *fuzz_file(NsBytes input)

@@ -7,7 +7,7 @@
 #include "common/error.h"
 
 typedef void FuzzTarget(NsBytes input);
-FuzzTarget fuzz_wire, fuzz_log, fuzz_table, fuzz_words, fuzz_workflow;
+FuzzTarget fuzz_wire, fuzz_log, fuzz_table, fuzz_words, fuzz_workflow, fuzz_dag;
 
 /* The path of a file that holds the input, until the next call. */
 const char *fuzz_file(NsBytes input);

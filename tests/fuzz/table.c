@@ -29,7 +29,9 @@ static void read_sheet(const char *path, const char *text)
 
 static void read_figures(const char *path)
 {
-    static const NsFigureColumn columns[] = { { "speed", NAN }, { "bandwidth", 0 } };
+    static const NsFigureColumn columns[] = { { "speed" },
+                                              { "bandwidth" },
+                                              { "cpus", .missing = 1, .most = 64 } };
     g_auto(NsFigures) figures = { 0 };
     g_auto(NsFigures) matrix = { 0 };
     GError *error = NULL;

@@ -5,6 +5,8 @@
 #include "common/architecture.h"
 #include "common/cost.h"
 #include "common/files.h"
+#include "common/flow/portion.h"
+#include "common/flow/workflow.h"
 #include "common/transfer.h"
 #include "common/units.h"
 #include "logger/encoding.h"
@@ -99,10 +101,27 @@ static void take_transfer(NsBytes input)
     fuzz_verdict(ns_transfer_receive(&(NsTransfer){ 0 }, channel, (NsExtent){ sink, 0, 64 }, &error), &error);
 }
 
+static void take_workflow(NsBytes input)
+{
+    g_autoptr(GBytes) encoded = g_bytes_new(input.data, input.size);
+    GError *error = NULL;
+    g_autoptr(NsWorkflow) workflow = ns_workflow_decode(encoded, &error);
+    fuzz_verdict(workflow, &error);
+    for (NsPortion portion; ns_portion_take(&input, &portion);) {
+    }
+}
+
+static void take_typed_file(NsBytes input)
+{
+    GError *error = NULL;
+    for (NsDataType type = NS_TYPE_LINES; type <= NS_TYPE_JSON_LINES; type++)
+        fuzz_verdict(ns_data_type_check(type, input, &error), &error);
+}
+
 void fuzz_wire(NsBytes input)
 {
-    static FuzzTarget *const kinds[] = { take_frame,   take_step,      take_job,
-                                         take_entries, take_timelines, take_transfer };
+    static FuzzTarget *const kinds[] = { take_frame,     take_step,     take_job,      take_entries,
+                                         take_timelines, take_transfer, take_workflow, take_typed_file };
     if (input.size)
         kinds[input.data[0] % G_N_ELEMENTS(kinds)]((NsBytes){ input.data + 1, input.size - 1 });
 }

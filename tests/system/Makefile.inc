@@ -36,6 +36,7 @@ EXTRA_DIST += \
 	tests/system/test_input_files.py \
 	tests/system/test_joining.py \
 	tests/system/test_kinds.py \
+	tests/system/test_mishaps.py \
 	tests/system/test_node_loss.py \
 	tests/system/test_output.py \
 	tests/system/test_own_pool.py \

@@ -1,4 +1,4 @@
-"""A stand-in for a node, which speaks as much of the protocol as it takes to ask for content."""
+"""A stand-in for a node, which speaks as much of the protocol as it takes to ask for content or report a result."""
 
 import configparser
 import contextlib
@@ -50,8 +50,16 @@ class Peer:
 
     def send(self, kind, *fields):
         body = bytes([TYPES.index(kind)]) + b"".join(map(_encode, fields))
+        self.send_bytes(struct.pack("<I", len(body)) + body)
+
+    def send_bytes(self, data):
         with contextlib.suppress(OSError):
-            self._socket.sendall(struct.pack("<I", len(body)) + body)
+            self._socket.sendall(data)
+
+    def await_message(self, kind):
+        with self._socket, self._socket.makefile("rb") as stream:
+            while TYPES[stream.read(*struct.unpack("<I", stream.read(4)))[0]] != kind:
+                pass
 
     def fetch(self, step, digest):
         self.send("FETCH", step, digest, bytes(8), bytes(8), 1)
