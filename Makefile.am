@@ -48,9 +48,10 @@ dist_man_MANS = man/nsctl.1 man/nsagent.8 man/nsplannerd.8
 # With their folders, so that the links between them hold.
 nobase_dist_doc_DATA = README.md CHANGELOG.md examples/primes.c \
 	docs/architecture.md docs/backups.md docs/development.md docs/failures.md docs/forecast.md \
-	docs/heuristics.md docs/history.md docs/jobs.md docs/logs.md docs/performance.md \
-	docs/placement.md docs/plan.md docs/planning.md docs/policies.md docs/pools.md docs/reports.md \
-	docs/sandbox.md docs/servers.md docs/simulator.md docs/sizing.md docs/workflows.md
+	docs/guarantees.md docs/heuristics.md docs/history.md docs/jobs.md docs/logs.md \
+	docs/performance.md docs/placement.md docs/plan.md docs/planning.md docs/policies.md \
+	docs/pools.md docs/reports.md docs/sandbox.md docs/servers.md docs/simulator.md docs/sizing.md \
+	docs/workflows.md
 
 noinst_PROGRAMS = bench/spawn examples/primes
 bench_spawn_SOURCES = bench/spawn.c
@@ -83,6 +84,9 @@ check-unit: tests/unit/run
 check-system: $(bin_PROGRAMS)
 	NS_BIN="$$PWD/bin" PYTHONDONTWRITEBYTECODE=1 $(srcdir)/tests/system/run
 
+soak: $(bin_PROGRAMS)
+	NS_BIN="$$PWD/bin" NS_SOAK_FAULTS=1000 PYTHONDONTWRITEBYTECODE=1 $(srcdir)/tests/system/run soak
+
 # Real data, which is kept outside the repository.
 SHARED = $(srcdir)/../shared
 
@@ -95,4 +99,4 @@ bench: $(bin_PROGRAMS) $(noinst_PROGRAMS)
 print-lint-flags:
 	@echo -std=c17 -D_GNU_SOURCE '-DPACKAGE_VERSION="$(PACKAGE_VERSION)"' $(LIBRARY_CFLAGS) $(CHECK_CFLAGS)
 
-.PHONY: bench check-data check-system check-unit print-lint-flags
+.PHONY: bench check-data check-system check-unit print-lint-flags soak
