@@ -58,10 +58,11 @@ bench_spawn_SOURCES = bench/spawn.c
 examples_primes_SOURCES = examples/primes.c
 
 EXTRA_DIST = \
-	bench/cases/analyze.py bench/cases/chain.py bench/cases/dispatch.py bench/cases/large_graph.py \
-	bench/cases/large_input.py bench/cases/latency.py bench/cases/place.py bench/cases/sandbox.py \
-	bench/cases/slow_links.py bench/cases/small_inputs.py bench/churn bench/distribution \
-	bench/heuristics bench/p_center.py bench/placement bench/policies bench/run bench/weibull.R \
+	bench/cases/analyze.py bench/cases/broken_node.py bench/cases/chain.py bench/cases/dispatch.py \
+	bench/cases/large_graph.py bench/cases/large_input.py bench/cases/latency.py \
+	bench/cases/place.py bench/cases/sandbox.py bench/cases/slow_links.py \
+	bench/cases/small_inputs.py bench/churn bench/distribution bench/heuristics bench/p_center.py \
+	bench/placement bench/policies bench/run bench/weibull.R \
 	scripts/check scripts/check-data scripts/common.sh scripts/fuzz scripts/lint \
 	scripts/packages.txt scripts/quickstart scripts/setup
 

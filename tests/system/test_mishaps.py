@@ -1,10 +1,12 @@
 """What happens to pools over the years: clones, wrong clocks, cut links, other releases and a long history."""
 
+import contextlib
 import glob
 import shutil
 import socket
 import sqlite3
 import struct
+from pathlib import Path
 
 from harness import HeldTask, PoolTest, SandboxTest, SystemTest, lines, slow, wait_for
 from harness.peer import Peer
@@ -129,3 +131,25 @@ class Size(PoolTest):
         wait_for("its deletion", lambda: self.start_nsctl("delete", huge).wait() == 0)
         self.assertEqual(beside.finish().out, lines(range(1, 201)))
         self.assertNotIn("is down", self.pool.head.process.err)
+
+    def test_a_long_history_is_not_read_to_submit_or_to_answer(self):
+        def bytes_read():
+            self.pool.head.stop()
+            self.pool.head.start()
+            self.pool.await_node("a", "up")
+            self.nsctl("run", "--name", "today", "--", "true")
+            for query in ["status"], ["status", "today"], ["why"], ["output"], ["jobs"], ["nodes"]:
+                self.nsctl(*query)
+            return int(Path(f"/proc/{self.pool.head.process.pid}/io").read_text().split()[1])
+
+        on_day_one = bytes_read()
+        self.pool.head.stop()
+        ids = "WITH RECURSIVE ids(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM ids WHERE n < 100000)"
+        with contextlib.closing(sqlite3.connect(self.pool.head.state / "head.db")) as database, database:
+            for table, keys in ("jobs", "id key"), ("standings", "job"), ("commands", "job"), ("steps", "id job"):
+                columns = [row[1] for row in database.execute(f"PRAGMA table_info({table})")]
+                values = ", ".join("n" if column in keys.split() else column for column in columns)
+                database.execute(f"{ids} INSERT INTO {table} SELECT {values} FROM {table}, ids")
+            database.execute("UPDATE settings SET value = 100000 WHERE name IN ('last job', 'last step')")
+        self.assertGreater((self.pool.head.state / "head.db").stat().st_size, 20 << 20)
+        self.assertLess(bytes_read(), on_day_one + (2 << 20))

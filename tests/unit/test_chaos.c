@@ -1,5 +1,6 @@
 /* The planner under random events, against a model of agents that do the worst that they may: each attempt
- * runs to the very end of its lease, and any message in flight is lost with its link. */
+ * runs to the very end of its lease, any message in flight is lost with its link, and results come late or
+ * twice. The head may die in any commit. */
 #include "common/bundle.h"
 #include "common/policy.h"
 #include "tests/unit/driver.h"
@@ -50,8 +51,8 @@ typedef struct {
     GArray *tasks; /* Task */
     Agent agents[MOST_NODES + 1];
     Units units[MOST_STEPS + 1];
-    GByteArray *bundles, *heavy;                            /* what sandboxed steps may have as inputs */
-    unsigned closed[NS_OUTCOMES], late, recalled, reopened; /* over all rounds */
+    GByteArray *bundles, *heavy; /* what sandboxed steps may have as inputs */
+    unsigned closed[NS_OUTCOMES], late, recalled, reopened, unstored; /* over all rounds */
 } World;
 
 static Task *first_task(const World *world)
@@ -180,7 +181,9 @@ static void start_task(World *world, Task *task)
         return;
     }
     if (!world->calm && !test_below(12)) {
-        end_task(task, test_below(3) ? NS_OUTCOME_RETURNED : NS_OUTCOME_NO_FOLDER);
+        end_task(task, test_below(3)   ? NS_OUTCOME_RETURNED
+                       : test_below(2) ? NS_OUTCOME_NO_FOLDER
+                                       : NS_OUTCOME_NO_ROOM);
         return;
     }
     bool *started = world->units[task->attempt.step].started;
@@ -233,6 +236,8 @@ static void advance_task(World *world, Task *task)
     else if (task->phase == RUNNING)
         finish_task(world, task);
     else if (task->phase == ENDED && connected)
+        report_task(world, task);
+    else if (task->phase == REPORTED && connected && !world->calm && !test_below(4))
         report_task(world, task);
     else if (task->phase == REPORTED)
         task->phase = GONE;
@@ -323,6 +328,19 @@ static void restart_head(World *world)
     ns_planner_expect_nodes(world->head->planner, world->head->now + 10);
 }
 
+/* It has taken in every result that there was, and has decided on more, but none of that is stored or sent.
+ */
+static void crash_in_commit(World *world)
+{
+    for (Task *task = first_task(world); task < end_of_tasks(world); task++)
+        if (task->phase == ENDED && world->agents[task->attempt.node].connected)
+            report_task(world, task);
+    ns_planner_plan(world->head->planner, world->head->now);
+    for (NsAction action; ns_planner_next_action(world->head->planner, &action);)
+        world->unstored++;
+    restart_head(world);
+}
+
 /* To ask for failed units again is to allow them a second start. */
 static void retry(World *world, DriverStep *step, bool failed_too)
 {
@@ -363,7 +381,9 @@ static void do_something(World *world)
     else if (dice == 16 && world->agents[node].connected)
         ns_planner_node_leaving(head->planner, node);
     else if (dice == 17)
-        restart_head(world);
+        (test_below(2) ? restart_head : crash_in_commit)(world);
+    else if (dice == 35)
+        ns_planner_node_drained(head->planner, head->now, node, !test_below(3));
     else if (dice == 18 || (dice < 24 && step->state != NS_STATE_ACTIVE))
         command(world, step);
     else if (dice == 24 || dice == 25)
@@ -455,6 +475,8 @@ static void settle(World *world)
     Driver *head = world->head;
     world->calm = true;
     for (NsNodeId node = 1; node <= head->nodes->len; node++)
+        ns_planner_node_drained(head->planner, head->now, node, false);
+    for (NsNodeId node = 1; node <= head->nodes->len; node++)
         if (!world->agents[node].connected)
             connect_agent(world, node);
     run_calmly(world);
@@ -508,6 +530,7 @@ TEST(whatever_happens_no_unit_runs_twice_at_once_in_place_and_each_good_one_gets
     for (NsOutcome outcome = 0; outcome <= NS_OUTCOME_NO_FOLDER; outcome++)
         ck_assert_msg(world.closed[outcome], "the model never led to '%s'", ns_outcome_name(outcome));
     ck_assert_msg(world.closed[NS_OUTCOME_SURPLUS], "the model never led to a copy");
+    ck_assert_msg(world.unstored, "the model never lost a commit");
     ck_assert_msg(world.late, "the model never led to a late result");
     ck_assert_msg(world.recalled && world.reopened, "the model never led to a recall, or to a reopening");
 }
