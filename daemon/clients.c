@@ -61,10 +61,10 @@ static uint64_t find_id(const NsClient *client, const char *name)
                                NS_VALUES(NS_INT(id), uid, any));
     if (g_str_equal(name, "last"))
         return ns_database_int(client->reader, "SELECT max(id) FROM jobs WHERE uid = ?", NS_VALUES(uid));
-    return ns_database_int(client->reader,
-                           "SELECT id FROM jobs INDEXED BY jobs_by_name WHERE name = ?1 AND name != ''"
-                           " AND (uid = ?2 OR ?3) ORDER BY uid = ?2 DESC, id DESC LIMIT 1",
-                           NS_VALUES(NS_TEXT(name), uid, any));
+    static const char latest[] = "SELECT id FROM jobs INDEXED BY jobs_by_name WHERE name = ?1 AND name != ''"
+                                 " AND (uid = ?2 OR ?3) ORDER BY id DESC LIMIT 1";
+    id = ns_database_int(client->reader, latest, NS_VALUES(NS_TEXT(name), uid, NS_INT(false)));
+    return id ? id : ns_database_int(client->reader, latest, NS_VALUES(NS_TEXT(name), uid, any));
 }
 
 typedef struct {
