@@ -46,6 +46,7 @@ libcommon_a_SOURCES = \
 	common/flow/inputs.c \
 	common/flow/json.c \
 	common/flow/makefile.c \
+	common/flow/mentions.c \
 	common/flow/portion.c common/flow/portion.h \
 	common/flow/rules.c common/flow/rules.h \
 	common/flow/workflow.c common/flow/workflow.h

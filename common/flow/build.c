@@ -126,7 +126,7 @@ static void place_inputs(Builder *builder, const Draft *draft, NsFlowStep *step)
                                 1);
         }
         step->always |= need->known->phony;
-        need->known->wanted |= draft->wanted;
+        need->known->wanted |= draft->wanted && !need->implied;
         g_array_append_vals(workflow->reads, &(NsFlowRead){ need->known->file, need->unit }, 1);
     }
 }
@@ -170,7 +170,12 @@ static bool place(Builder *builder, Draft *draft, GError **error)
     }
     if (!ns_step_is_sized(&step.spec))
         step.spec.survival = 0;
-    inputs_scan_command(builder->drafts, draft, step.spec.command);
+    NsPolicyId policy = ns_policy_find(step.spec.policy);
+    if (ns_step_is_sized(&step.spec) && policy != NS_POLICIES && ns_policies[policy].heuristic)
+        step.spec.policy = NULL; /* it places the steps, and auto cuts this one */
+    mentions_add(builder->drafts, draft, step.spec.command);
+    if (!inputs_check_count(builder->drafts, rule->line, error))
+        return false;
     place_inputs(builder, draft, &step);
     step.first_file = builder->workflow->files->len;
     if (!place_outputs(builder, draft, &step, error))

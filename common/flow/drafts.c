@@ -5,6 +5,8 @@
 #include "common/text.h"
 #include "common/units.h"
 
+#include <fnmatch.h>
+
 #define FAIL(drafts, rule, error, ...) ns_fail_at(error, (drafts)->rules->path, (rule)->line, __VA_ARGS__)
 
 const char *drafts_path(const Drafts *drafts, const Draft *draft, const char *word, uint64_t unit,
@@ -27,6 +29,8 @@ const char *drafts_path(const Drafts *drafts, const Draft *draft, const char *wo
         g_autofree char *inside = ns_path_within(NULL, path);
         if (inside && *inside)
             path = g_string_assign(scratch, inside)->str;
+        else if (inside)
+            fault = "is the whole submit folder; name what is in it, as with *";
         else
             fault = "does not lie inside the submit folder; link to it from there with `ln -s`";
     }
@@ -58,9 +62,77 @@ Known *drafts_maker_above(const Drafts *drafts, const char *path)
     return NULL;
 }
 
+/* A backup is kept when a file comes back, as NAME.~1~. */
+bool drafts_is_made(const Drafts *drafts, const char *path)
+{
+    const char *backup = g_str_has_suffix(path, "~") ? g_strrstr(path, ".~") : NULL;
+    g_autofree char *name = backup ? g_strndup(path, (gsize)(backup - path)) : NULL;
+    const Known *known = g_hash_table_lookup(drafts->by_path, name ? name : path);
+    return (known && known->draft != NS_NO_STEP) || drafts_maker_above(drafts, path);
+}
+
 static const Rule *rule_of(const Drafts *drafts, const Known *known)
 {
     return g_array_index(drafts->drafts, Draft, known->draft).rule;
+}
+
+/* What the rule's other steps might be named; or NULL if that could as well be a file of the user's, as one
+ * that lies beside the sources and is not numbered could. */
+static char *pattern_of_siblings(const Rule *rule, uint32_t output)
+{
+    const char *word = rule->outputs.data;
+    for (uint32_t i = 0; i < output; i++)
+        word += strlen(word) + 1;
+    bool numbered = rule->spec.kind != NS_STEP_LINES;
+    if (!strchr(word, '{') || (!numbered && !memchr(word, '/', strcspn(word, "{"))))
+        return NULL;
+    GString *pattern = g_string_new(NULL);
+    for (const char *at = word + (g_str_has_prefix(word, "./") ? 2 : 0); *at; at++) {
+        const char *end = *at == '{' ? strchr(at, '}') : NULL;
+        if (end)
+            g_string_append(pattern, numbered ? "+([0-9])" : "*");
+        else
+            g_string_append_c(g_string_append_c(pattern, '\\'), *at);
+        at = end ? end : at;
+    }
+    return g_string_free(pattern, FALSE);
+}
+
+static bool check_siblings(const Drafts *drafts, const Draft *draft, const Known *made,
+                           const GPtrArray *sources, GError **error)
+{
+    g_autofree char *pattern = pattern_of_siblings(rule_of(drafts, made), made->output);
+    for (guint i = 0; pattern && i < sources->len; i++) {
+        if (fnmatch(pattern, g_ptr_array_index(sources, i), FNM_EXTMATCH) != 0)
+            continue;
+        g_autofree char *shown = ns_quote(g_ptr_array_index(sources, i));
+        return FAIL(
+            drafts, draft->rule, error,
+            "%s would be an input, but it is named like the outputs of the rule at line %u, which does "
+            "not make it. Remove it if an earlier run left it, or else list it by its name",
+            shown, rule_of(drafts, made)->line);
+    }
+    return true;
+}
+
+bool drafts_check_strays(const Drafts *drafts, const Draft *draft, GError **error)
+{
+    g_autoptr(GPtrArray) sources = g_ptr_array_new();
+    for (guint i = 0; i < draft->needs->len; i++) {
+        const Known *known = g_array_index(draft->needs, Need, i).known;
+        if (known->draft == NS_NO_STEP && !known->spelt)
+            g_ptr_array_add(sources, (char *)known->path);
+    }
+    g_autoptr(GHashTable) checked = sources->len ? g_hash_table_new(NULL, NULL) : NULL;
+    for (guint i = 0; checked && i < draft->needs->len; i++) {
+        const Known *known = g_array_index(draft->needs, Need, i).known;
+        /* An address within the rule's outputs stands for that output. */
+        if (known->draft != NS_NO_STEP &&
+            g_hash_table_add(checked, (char *)rule_of(drafts, known)->outputs.data + known->output) &&
+            !check_siblings(drafts, draft, known, sources, error))
+            return false;
+    }
+    return true;
 }
 
 static bool add_made(Drafts *drafts, Draft *draft, const char *path, uint64_t unit, uint32_t output,
@@ -150,8 +222,11 @@ static GBytes *list_values(Drafts *drafts, Rule *rule, GError **error)
         }
         if (!paths->len)
             ns_texts_add(table, value);
-        for (guint i = 0; i < paths->len; i++)
+        for (guint i = 0; i < paths->len; i++) {
             ns_texts_add(table, g_ptr_array_index(paths, i));
+            if (!g_hash_table_contains(drafts->by_path, g_ptr_array_index(paths, i)))
+                g_ptr_array_add(drafts->found, g_ptr_array_index(paths, i));
+        }
     }
     if (rule->spec.kind == NS_STEP_LINES)
         rule->spec.units = ns_texts_count(ns_texts_of(table));
@@ -205,7 +280,7 @@ static void clear_draft(void *data)
     g_clear_pointer(&draft->named, g_ptr_array_unref);
 }
 
-bool drafts_make(Drafts *drafts, Rules *rules, GError **error)
+static bool make_without(Drafts *drafts, Rules *rules, GHashTable *left, GError **error)
 {
     *drafts =
         (Drafts){ rules,
@@ -213,7 +288,8 @@ bool drafts_make(Drafts *drafts, Rules *rules, GError **error)
                   g_ptr_array_new_with_free_func(g_free),
                   g_hash_table_new(g_str_hash, g_str_equal),
                   g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
-                  g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                  .found = g_ptr_array_new(),
+                  g_hash_table_ref(left),
                   g_ptr_array_new() };
     g_array_set_clear_func(drafts->drafts, clear_draft);
     g_autoptr(GString) scratch = g_string_new(NULL);
@@ -227,12 +303,30 @@ bool drafts_make(Drafts *drafts, Rules *rules, GError **error)
     return check_nesting(drafts, error);
 }
 
+/* Only when all rules are through is it known which of the files that .each has found are outputs. */
+bool drafts_make(Drafts *drafts, Rules *rules, GError **error)
+{
+    g_autoptr(GHashTable) left = g_hash_table_new(g_str_hash, g_str_equal);
+    if (!make_without(drafts, rules, left, error))
+        return false;
+    for (guint i = 0; i < drafts->found->len; i++)
+        if (drafts_is_made(drafts, g_ptr_array_index(drafts->found, i)))
+            g_hash_table_add(left, g_ptr_array_index(drafts->found, i));
+    if (!g_hash_table_size(left))
+        return true;
+    drafts_clear(drafts);
+    return make_without(drafts, rules, left, error);
+}
+
 void drafts_clear(Drafts *drafts)
 {
     g_array_unref(drafts->drafts);
     g_ptr_array_unref(drafts->known);
     g_hash_table_unref(drafts->by_path);
     g_hash_table_unref(drafts->groups);
-    g_hash_table_unref(drafts->absent);
+    g_clear_pointer(&drafts->mentions, g_hash_table_unref);
+    g_clear_pointer(&drafts->filled, g_hash_table_unref);
+    g_ptr_array_unref(drafts->found);
+    g_hash_table_unref(drafts->left);
     g_ptr_array_unref(drafts->sorted);
 }

@@ -50,12 +50,29 @@ static void put_value(Expansion *expansion, const char *value)
     ns_shell_add_value(expansion->shell, value);
 }
 
+/* What is in a folder that a step makes is known only in the sandbox, so there the shell matches it. */
+static void put_pattern(Expansion *expansion, const char *pattern)
+{
+    for (size_t length; *pattern; pattern += length) {
+        length = *pattern == '[' ? 1 + strspn(pattern + 1, PLAIN "!") : 0;
+        length = length && pattern[length] == ']' ? length + 1 : strspn(pattern, "*?");
+        g_autofree char *text = length ? NULL : g_strndup(pattern, length = 1 + strcspn(pattern + 1, "*?["));
+        if (text)
+            put_value(expansion, text);
+        else
+            g_string_append_len(expansion->out, pattern, (gssize)length);
+    }
+}
+
 static bool put_path(Expansion *expansion, const char *path, char part, GError **error)
 {
     g_autofree char *piece = part == 'D'   ? g_path_get_dirname(path)
                              : part == 'F' ? g_path_get_basename(path)
                                            : NULL;
-    put_value(expansion, piece ? piece : path);
+    if (*path == '-' && part != 'F') /* or it would be an option */
+        g_string_append(expansion->out, "./");
+    (!piece && g_hash_table_contains(expansion->rules->open, path) ? put_pattern : put_value)(
+        expansion, piece ? piece : path);
     return !ns_command_path_has_unit(&expansion->instance->rule->spec, piece ? piece : path) ||
            FAIL(expansion, error, "%s is a file a unit; the command must go through {first} to {last}", path);
 }

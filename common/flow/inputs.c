@@ -16,6 +16,7 @@ typedef struct {
     uint32_t index; /* of the draft; one past the last for the goals */
     uint64_t unit;
     uint32_t line;
+    bool implied; /* by its command */
 } Search;
 
 static int compare_paths(const void *left, const void *right)
@@ -58,15 +59,6 @@ static GPtrArray *find_made(Drafts *drafts, const char *pattern, size_t length, 
     return found;
 }
 
-/* Or is a backup that was kept when such a file came back, as NAME.~1~. */
-static bool is_made(const Drafts *drafts, const char *path)
-{
-    const char *backup = g_str_has_suffix(path, "~") ? g_strrstr(path, ".~") : NULL;
-    g_autofree char *name = backup ? g_strndup(path, (gsize)(backup - path)) : NULL;
-    const Known *known = g_hash_table_lookup(drafts->by_path, name ? name : path);
-    return (known && known->draft != NS_NO_STEP) || drafts_maker_above(drafts, path);
-}
-
 static bool looks_here(const Drafts *drafts)
 {
     return drafts->rules->options->sources != NS_SOURCES_OF_JOB;
@@ -82,21 +74,33 @@ void inputs_match(Drafts *drafts, const char *pattern, uint32_t except, GPtrArra
     if (looks_here(drafts))
         glob(pattern, 0, NULL, &found);
     for (size_t i = 0; i < found.gl_pathc; i++)
-        if (!is_made(drafts, found.gl_pathv[i]))
+        if (!drafts_is_made(drafts, found.gl_pathv[i]) &&
+            !g_hash_table_contains(drafts->left, found.gl_pathv[i]))
             g_ptr_array_add(paths, (char *)rules_keep(drafts->rules, found.gl_pathv[i]));
     globfree(&found);
 }
 
-/* False if the draft has it already. */
+/* A command that only names a made file finds what it would under make: one that another rule has made
+ * before. So it closes no cycle, and starts no step that was not asked for. */
+static bool may_be_implied(const Search *search, const Known *known)
+{
+    return known->draft == NS_NO_STEP ||
+           (known->file != UINT32_MAX && !known->phony &&
+            g_array_index(search->drafts->drafts, Draft, known->draft).rule != search->draft->rule);
+}
+
+/* False if the draft has it already, or cannot have it. */
 static bool need(const Search *search, Known *known)
 {
+    if (search->implied && !may_be_implied(search, known))
+        return false;
     if (search->unit == NS_ALL_UNITS && known->seen == search->index + 1)
         return false;
     if (search->unit == NS_ALL_UNITS)
         known->seen = search->index + 1;
-    known->read |= search->index < search->drafts->drafts->len;
+    known->read |= !search->implied && search->index < search->drafts->drafts->len;
     search->drafts->needs++;
-    g_array_append_vals(search->draft->needs, &(Need){ known, search->unit }, 1);
+    g_array_append_vals(search->draft->needs, &(Need){ known, search->unit, search->implied }, 1);
     return true;
 }
 
@@ -124,7 +128,7 @@ static bool need_folder(const Search *search, const char *path)
     g_autoptr(GPtrArray) rest = g_ptr_array_new();
     for (const char *entry; folder && (entry = g_dir_read_name(folder));) {
         g_autofree char *inner = g_strconcat(start, entry, NULL);
-        if (!is_made(search->drafts, inner) && !need_folder(search, inner))
+        if (!drafts_is_made(search->drafts, inner) && !need_folder(search, inner))
             g_ptr_array_add(rest, source(search->drafts, inner));
     }
     g_ptr_array_sort(rest, compare_paths);
@@ -133,8 +137,7 @@ static bool need_folder(const Search *search, const char *path)
     return made->len > 0;
 }
 
-/* The source that is the path or, in a job, a folder above it; or NULL. */
-static Known *find_source(Drafts *drafts, const char *path)
+Known *inputs_find_source(Drafts *drafts, const char *path)
 {
     const NsFlowOptions *options = drafts->rules->options;
     if (looks_here(drafts))
@@ -146,6 +149,13 @@ static Known *find_source(Drafts *drafts, const char *path)
             return source(drafts, above);
     }
     return NULL;
+}
+
+bool inputs_check_count(const Drafts *drafts, uint32_t line, GError **error)
+{
+    return drafts->needs <= 2 * (uint64_t)NS_MAX_READS ||
+           ns_fail_at(error, drafts->rules->path, line, "the steps have more than %s inputs in all",
+                      ns_count_text(NS_MAX_READS).text);
 }
 
 static bool resolve(const Search *search, const char *path, unsigned depth, GError **error);
@@ -183,9 +193,9 @@ static bool resolve(const Search *search, const char *path, unsigned depth, GErr
     const Rules *rules = drafts->rules;
     const GPtrArray *members = g_hash_table_lookup(drafts->groups, path);
     Known *known = g_hash_table_lookup(drafts->by_path, path);
-    if (++drafts->needs > 2 * NS_MAX_READS)
-        return ns_fail_at(error, rules->path, search->line, "the steps have more than %s inputs in all",
-                          ns_count_text(NS_MAX_READS).text);
+    drafts->needs++;
+    if (!inputs_check_count(drafts, search->line, error))
+        return false;
     if (members && !resolve_group(search, members, depth, error))
         return false;
     if (members && (g_hash_table_contains(rules->phony, path) || !g_file_test(path, G_FILE_TEST_IS_REGULAR)))
@@ -195,15 +205,19 @@ static bool resolve(const Search *search, const char *path, unsigned depth, GErr
         name(search, rules_keep(rules, path));
         return true;
     }
-    known = known ? known : find_source(drafts, path);
+    known = known ? known : inputs_find_source(drafts, path);
     if (!known && strpbrk(path, "*?[") && resolve_pattern(search, path))
         return true;
     if (!known && rules->options->sources == NS_SOURCES_ASSUMED && search->line)
         known = source(drafts, path);
     if (known) {
         bool is_itself = g_str_equal(known->path, path);
+        const char *kept = is_itself ? known->path : rules_keep(rules, path);
+        known->spelt = true;
+        if (!is_itself && strpbrk(path + strlen(known->path), "*?["))
+            g_hash_table_add(rules->open, (char *)kept);
         if ((need(search, known) || !is_itself) && !known->phony)
-            name(search, is_itself ? known->path : rules_keep(rules, path));
+            name(search, kept);
         return true;
     }
     g_autofree char *shown = ns_quote(path);
@@ -234,38 +248,45 @@ bool inputs_resolve(Drafts *drafts, Draft *draft, GError **error)
         }
     }
     search.unit = NS_ALL_UNITS;
-    return !draft->more || resolve_group(&search, draft->more, 0, error);
+    return (!draft->more || resolve_group(&search, draft->more, 0, error)) &&
+           (!rule->line || drafts_check_strays(drafts, draft, error));
 }
 
-static Known *source_named(Drafts *drafts, const char *word)
+static Search search_for_implied(Drafts *drafts, Draft *draft)
 {
-    const NsFlowOptions *options = drafts->rules->options;
-    Known *known = g_hash_table_lookup(drafts->by_path, word);
-    if (known || !ns_path_is_inside(word) || g_hash_table_contains(drafts->absent, word))
-        return known && known->draft == NS_NO_STEP ? known : NULL;
-    if (looks_here(drafts) ? g_file_test(word, G_FILE_TEST_IS_REGULAR) && !is_made(drafts, word)
-                           : options->has_file(options->data, word))
-        return source(drafts, word);
-    g_hash_table_add(drafts->absent, g_strdup(word));
-    return NULL;
+    return (Search){ drafts, draft, (uint32_t)(draft - (Draft *)drafts->drafts->data), NS_ALL_UNITS,
+                     .implied = true };
 }
 
-/* People who come from make rarely list the script that a rule runs. */
-void inputs_scan_command(Drafts *drafts, Draft *draft, NsTexts words)
+void inputs_close(Drafts *drafts, Draft *draft)
 {
-    Search search = { drafts, draft, (uint32_t)(draft - (Draft *)drafts->drafts->data), NS_ALL_UNITS };
+    draft->listed = draft->needs->len;
     for (guint i = 0; i < draft->needs->len; i++)
         if (g_array_index(draft->needs, Need, i).unit == NS_ALL_UNITS)
-            g_array_index(draft->needs, Need, i).known->seen = search.index + 1;
-    g_autoptr(GString) piece = g_string_new(NULL);
-    NS_FOR_EACH_TEXT (word, words) {
-        for (const char *at = word; *(at += strspn(at, WORD_BREAKS));) {
-            at += g_str_has_prefix(at, "./") ? 2 : 0;
-            g_string_append_len(g_string_truncate(piece, 0), at, (gssize)strcspn(at, WORD_BREAKS));
-            at += piece->len;
-            Known *known = source_named(drafts, piece->str);
-            if (known)
-                need(&search, known);
-        }
+            g_array_index(draft->needs, Need, i).known->seen = search_for_implied(drafts, draft).index + 1;
+}
+
+static bool has_folder_above(const Search *search, const char *path)
+{
+    g_autofree char *above = strchr(path, '/') ? g_strdup(path) : NULL;
+    for (char *slash; above && (slash = strrchr(above, '/'));) {
+        *slash = '\0';
+        const Known *known = g_hash_table_lookup(search->drafts->by_path, above);
+        if (known && known->seen == search->index + 1)
+            return true;
     }
+    return false;
+}
+
+void inputs_imply(Drafts *drafts, Draft *draft, const char *path)
+{
+    Search search = search_for_implied(drafts, draft);
+    Known *known = g_hash_table_lookup(drafts->by_path, path);
+    known = known ? known : drafts_maker_above(drafts, path);
+    if (has_folder_above(&search, path) || (!known && drafts_is_made(drafts, path)))
+        return;
+    if (!known && g_hash_table_contains(drafts->filled, path))
+        need_folder(&search, path);
+    else if (known || (known = inputs_find_source(drafts, path)))
+        need(&search, known);
 }

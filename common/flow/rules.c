@@ -23,7 +23,8 @@ Rules rules_new(const char *path, const NsFlowOptions *options)
                     g_hash_table_new(g_str_hash, g_str_equal),
                     g_hash_table_new(g_str_hash, g_str_equal),
                     g_hash_table_new(g_str_hash, g_str_equal),
-                    g_ptr_array_new() };
+                    g_ptr_array_new(),
+                    g_hash_table_new(NULL, NULL) };
     g_array_set_clear_func(rules.all, clear_rule);
     return rules;
 }
@@ -36,6 +37,7 @@ void rules_clear(Rules *rules)
     g_hash_table_unref(rules->overridden);
     g_hash_table_unref(rules->phony);
     g_ptr_array_unref(rules->goals);
+    g_hash_table_unref(rules->open);
 }
 
 const char *rules_keep(const Rules *rules, const char *text)

@@ -41,6 +41,7 @@ typedef struct {
     GArray *all;          /* Rule */
     GHashTable *variables, *overridden, *phony;
     GPtrArray *goals;
+    GHashTable *open; /* by address: the inputs whose wildcards only the shell can match */
 } Rules;
 
 /* rules.c */
@@ -82,6 +83,7 @@ typedef struct {
     GPtrArray *more;  /* Line: inputs that rules with no command give it; or NULL */
     GArray *needs;    /* Need, once it has been reached */
     GPtrArray *named; /* the same, as its command knows them */
+    uint32_t listed;  /* how many of its needs its rule lists; the rest are implied */
     enum {
         UNSEEN,
         ENTERED,
@@ -97,6 +99,7 @@ typedef struct {
     uint32_t output; /* among those of its rule */
     uint32_t order;
     bool phony, read, wanted;
+    bool spelt;    /* some rule lists it by its name */
     uint32_t file; /* in the workflow, once it has been placed */
     uint32_t seen; /* by the latest draft to need it, from 1 */
 } Known;
@@ -104,6 +107,7 @@ typedef struct {
 typedef struct {
     Known *known;
     uint64_t unit;
+    bool implied; /* by its command */
 } Need;
 
 typedef struct {
@@ -112,8 +116,11 @@ typedef struct {
     GPtrArray *known;    /* Known: what the drafts make, and then sources */
     GHashTable *by_path; /* Known */
     GHashTable *groups;  /* a name that only stands for others -> GPtrArray of Line */
-    GHashTable *absent;  /* words of commands that name no file */
-    GPtrArray *sorted;   /* Known: what is made, by path */
+    GHashTable *mentions,
+        *filled;       /* for mentions.c: what words stand for; the folders that rules write into */
+    GPtrArray *found;  /* paths here that .each has matched */
+    GHashTable *left;  /* those of them that an earlier run has left */
+    GPtrArray *sorted; /* Known: what is made, by path */
     uint32_t made;
     uint64_t needs;
 } Drafts;
@@ -127,10 +134,21 @@ const char *drafts_path(const Drafts *drafts, const Draft *draft, const char *wo
                         GString *scratch, GError **error);
 Known *drafts_maker_above(const Drafts *drafts, const char *path); /* of a folder that holds it */
 
+bool drafts_is_made(const Drafts *drafts, const char *path); /* or lies in what is, or is a backup of it */
+/* Refuses a source that a wildcard or a folder has brought, if it seems to be an output of a former run. */
+bool drafts_check_strays(const Drafts *drafts, const Draft *draft, GError **error);
+
 /* inputs.c */
 void inputs_match(Drafts *drafts, const char *pattern, uint32_t except, GPtrArray *paths);
 bool inputs_resolve(Drafts *drafts, Draft *draft, GError **error);
-void inputs_scan_command(Drafts *drafts, Draft *draft, NsTexts words);
+Known *inputs_find_source(Drafts *drafts, const char *path); /* or, in a job, a folder above it; or NULL */
+bool inputs_check_count(const Drafts *drafts, uint32_t line, GError **error);
+/* Once the steps that it needs are placed, a draft is closed, and may then be given files that exist. */
+void inputs_close(Drafts *drafts, Draft *draft);
+void inputs_imply(Drafts *drafts, Draft *draft, const char *path);
+
+/* mentions.c */
+void mentions_add(Drafts *drafts, Draft *draft, NsTexts words);
 
 /* build.c */
 NsWorkflow *rules_build(Rules *rules, GError **error);

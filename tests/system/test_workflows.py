@@ -202,6 +202,28 @@ class Failing(FlowTest):
         for kind, (_, message) in cases.items():
             self.assertIn(message, found[kind])
 
+    def test_a_heuristic_places_the_steps_and_leaves_the_cuts_of_a_range_to_auto(self):
+        self.flow("a:\n  .range 1-50\n  seq {first} {last} > a\nb: a\n  cp a b\n")
+        self.run_flow("--policy", "heft")
+        self.assertEqual(self.read("b"), lines(range(1, 51)))
+
+    def test_a_step_gets_what_its_command_and_scripts_name_and_runs_again_if_that_changes(self):
+        self.write("data/a", "1\n")
+        self.script("outer", "./inner | sort")
+        self.script("inner", "cat data/*")
+        self.flow("a:\n  NOTE; ./outer > a\nb:\n  NOTE; cat a | wc -l > b\n")
+        self.assertEqual((self.run_flow(), self.read("b")), (["a", "b"], "1\n"))
+        self.write("data/b", "2\n")
+        self.assertEqual((self.run_flow(), self.read("b")), (["a", "b"], "2\n"))
+        self.script("inner", "tac data/*")
+        self.assertEqual(self.run_flow(), ["a"])
+
+    def test_an_added_step_gets_what_it_names_of_the_jobs_files(self):
+        self.write("steps", "n:\n  cat parts/x | wc -l > n\n")
+        self.flow("plan parts:\n  .type plan steps\n  mkdir parts; seq 3 > parts/x; cp steps plan\n")
+        self.run_flow()
+        self.assertEqual(self.read("n"), "3\n")
+
     def test_a_missing_program_is_named(self):
         self.flow("a:\n  no-such-program a\n")
         self.run_flow(status=1)

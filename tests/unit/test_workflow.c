@@ -95,6 +95,90 @@ TEST(wildcards_and_folders_stand_for_what_is_made_in_unit_order)
     READS("d:\n\tmkdir d\nx: d/10\n\tcp $< x\n", "d < : [mkdir][d]\nx! < d : [cp][d/10][x]\n");
 }
 
+/* The inputs of the last step. */
+static const char *inputs_of(const char *text)
+{
+    g_auto(GStrv) steps =
+        g_regex_split_simple("^[^<\n]*< ?(.*?) ?: .*$", read_with(text, NULL), G_REGEX_MULTILINE, 0);
+    EXPECT(g_strv_length(steps) > 2, "%s", *steps);
+    return test_keep(g_strdup(steps[g_strv_length(steps) - 2]));
+}
+
+#define GETS(text, wanted) ck_assert_str_eq(inputs_of(text), wanted)
+
+TEST(a_step_gets_the_sources_that_its_command_names)
+{
+    test_write("data/a.txt", "");
+    test_write("data/b.txt", "");
+    test_write("my file", "");
+    test_write("cat/x", "");
+    GETS("o:\n\tcat data/*.txt | wc > o\n", "data/a.txt data/b.txt");
+    GETS("o:\n\tfind ./data/ | cat > o\n", "data");
+    GETS("o:\n\tcat data/$$NS_FIRST.txt $$PWD/in | wc > o\n", "data in");
+    GETS("o:\n\tcat 'my file'|wc > o\n", "my file");
+    GETS("o:\n\tcat my\\ file > o\n", "my file");
+    GETS("[{\"command\": [\"wc\", \"my file\", \"i*\"]}]", "my file");
+    GETS("o:\n\tgrep 'i*' $$((2 * 3)) > o\n", "");
+    GETS("o: data/b.txt\n\tcat data/*.txt; ls data\n", "data/b.txt");
+    GETS("o: data\n\tcat data/*.txt\n", "data");
+}
+
+TEST(a_step_gets_what_its_scripts_name)
+{
+    test_write("bin/outer", "#!/bin/sh\n# notes\n\"$(dirname $0)/inner\" data | sort\n");
+    test_write("bin/inner", "#!/bin/sh\ncat in data/*; bin/outer\n");
+    test_write("data/a", "notes");
+    test_write("notes", "");
+    GETS("o:\n\tbin/outer > o\n", "bin/outer bin/inner in data/a");
+}
+
+TEST(a_step_gets_what_it_names_of_what_other_rules_have_made_before)
+{
+    READS("a:\n\ttouch a b\nb:\n\tcp a b\n", "a! < : [touch][a][b]\nb! < a : [cp][a][b]\n");
+    GETS("d/{}:\n\t.array 1-2\n\ttouch $@\no:\n\tcat d/* | wc > o\n", "d/1 d/2");
+    GETS("d/{}:\n\t.array 1-2\n\ttouch $@\no:\n\tls d | wc > o\n", "d/1 d/2");
+    GETS("d:\n\tmkdir d\no:\n\tcat d/x | wc > o\n", "d");
+    GETS("d/1:\n\ttouch $@\nd/2:\n\tmkdir -p d; rm -f d/*; touch $@\n", "");
+    GETS("{}:\n\t.array 1-2\n\tsleep 1; touch $@\n", "");
+}
+
+TEST(what_a_run_has_returned_does_not_change_the_next)
+{
+    const char *text = "{.}.s.txt: {}\n\t.each *.txt\n\t.keep\n\tcp $< $@\nsum.txt: *.s.txt\n\tcat $^\n";
+    test_write("a.txt", "");
+    const char *first = read_with(text, NULL);
+    test_write("a.s.txt", "");
+    test_write("sum.txt", "");
+    READS(text, first);
+}
+
+TEST(an_output_of_a_step_that_is_gone_is_not_taken_for_a_source)
+{
+    test_write("p3", "");
+    test_write("c/old.n", "");
+    test_write("own.png", "");
+    REFUSES("p{}:\n\t.array 1-2\n\ttrue\ns: p*\n\ttrue\n", "line 4: p3 would be an input");
+    REFUSES("c/{}.n:\n\t.each a b\n\ttrue\ns: c\n\ttrue\n", "line 4: c/old.n would be an input");
+    GETS("p{}:\n\t.array 1-2\n\ttrue\ns: p* p3\n\ttrue\n", "p1 p2 p3");
+    GETS("{}.png:\n\t.each a\n\ttrue\ns: *.png\n\ttrue\n", "a.png own.png");
+}
+
+TEST(a_name_never_becomes_an_option)
+{
+    READS("-r:\n\ttouch $@\n", "-r! < : [touch][./-r]\n");
+}
+
+TEST(a_wildcard_in_a_made_folder_is_matched_in_the_sandbox)
+{
+    test_write("a d/1.x", "");
+    test_write("a d/2.x", "");
+    ck_assert_int_eq(chdir(test_path("")), 0);
+    g_autoptr(NsWorkflow) workflow = ns_workflow_parse(
+        "f", "'a d':\n\ttrue\no: 'a d/[1-3].*'\n\tprintf '<%s>' $^\n", &(NsFlowOptions){ 0 }, NULL);
+    ck_assert_str_eq((const char *)test_run(ns_workflow_step(workflow, 1)->spec.command).data,
+                     "<a d/1.x><a d/2.x>");
+}
+
 TEST(what_cannot_run_is_refused_with_its_line)
 {
     REFUSES("\na: b\n\ttrue\nb: c\n\ttrue\nc: a\n\ttrue\n",
@@ -104,6 +188,7 @@ TEST(what_cannot_run_is_refused_with_its_line)
     REFUSES("a:\n\t.array 1-2\n\ttrue\n", "line 1: the rule makes a more than once");
     REFUSES("a/b:\n\ttrue\na:\n\ttrue\n", "line 1: a/b lies in a");
     REFUSES("all: b\nb: all\n", "a cycle");
+    REFUSES("a: .\n\ttrue\n", "line 1: . is the whole submit folder");
     REFUSES("../a:\n\ttrue\n", "line 1: ../a does not lie inside");
     REFUSES("a:\n\t.range 5\n\ttrue\n", "line 2: .range: '5' is not");
     REFUSES("a{}:\n\t.array 1-999999999999\n\ttrue\n", "at most 1,000,000 steps");
