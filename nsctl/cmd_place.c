@@ -36,6 +36,15 @@ static bool read_query(NsTopology *topology, NsPlaceQuery *query, GError **error
     return true;
 }
 
+/* A node outside the largest part: often a name that was mistyped once. */
+static const char *outsider(const NsTopology *topology)
+{
+    uint32_t v = 0;
+    while (topology->part[v] == 0 || !ns_network_vertex(topology->network, v)->works)
+        v++;
+    return ns_network_vertex(topology->network, v)->name;
+}
+
 static bool check_reach(const char *path, const NsTopology *topology, const NsPlaceView *view,
                         uint32_t wanted, GError **error)
 {
@@ -43,11 +52,15 @@ static bool check_reach(const char *path, const NsTopology *topology, const NsPl
     if (placed < wanted || (view->centre && placed == 0))
         return ns_fail(error, NS_ERROR_USAGE, "%s: only %u of its nodes can serve%s", path, placed,
                        view->centre ? "" : " beside the head");
-    return !view->centre || isfinite(view->placement->worst) ||
-           ns_fail(error, NS_ERROR_USAGE,
-                   "%s falls into %u parts that no route joins; give --servers %u or more, and let a node of "
-                   "each serve",
-                   path, topology->parts, topology->parts);
+    if (!view->centre || isfinite(view->placement->worst))
+        return true;
+    if (topology->parts == 1)
+        return ns_fail(error, NS_ERROR_USAGE, "%s: a route's availability is too close to 0", path);
+    return ns_fail(error, NS_ERROR_USAGE,
+                   "%s falls into %u parts that no route joins, and %s is outside the largest; give "
+                   "--servers %u or more, "
+                   "and let a node of each serve",
+                   path, topology->parts, outsider(topology), topology->parts);
 }
 
 static json_object *place_on_paper(const char *path, GError **error)

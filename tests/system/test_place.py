@@ -88,7 +88,7 @@ class Choice(Place):
 
     def test_a_network_in_parts_needs_a_server_in_each(self):
         text = LINE + "x,y,3\n"
-        self.assertIn("2 parts", self.refusal(text, "--servers", 1))
+        self.assertRegex(self.refusal(text, "--servers", 1), "2 parts.* x is outside the largest")
         self.assertEqual(self.place(text, "--servers", 2)["worst"], 4)
         self.assertEqual(self.place(text, "--bytes", "1M")["unreached"], ["x", "y"])
 
