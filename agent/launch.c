@@ -213,7 +213,7 @@ static pid_t spawn(const NsLaunch *launch, char **argv, const NsPipes *pipes, in
     return pid;
 }
 
-static const char *advise(const char *program, int folder, int cause)
+static const char *advise(const NsStepSpec *step, const char *program, int folder, int cause)
 {
     bool here = faccessat(folder, program, F_OK, 0) == 0;
     if (cause == EACCES)
@@ -223,6 +223,8 @@ static const char *advise(const char *program, int folder, int cause)
     if (here)
         return strchr(program, '/') ? "its interpreter was not found"
                                     : "not found on PATH; put ./ before its name";
+    if (step->wired && strchr(program, '/') && *program != '/')
+        return "not found; list it among the inputs of its rule";
     return strpbrk(program, " |;<>") ? "not found; for a shell command, add --shell" : "not found";
 }
 
@@ -231,7 +233,8 @@ static NsOutcome explain_exec(const NsLaunch *launch, const char *program, int f
 {
     g_autofree char *shown = ns_quote(program);
     ns_account_borrow(launch->account);
-    ns_fail(error, NS_ERROR_FAILED, "cannot run %.1000s: %s", shown, advise(program, folder, cause));
+    ns_fail(error, NS_ERROR_FAILED, "cannot run %.1000s: %s", shown,
+            advise(&launch->step, program, folder, cause));
     ns_account_give_back(launch->account);
     bool lasting = cause == ENOENT || cause == EACCES || cause == ENOTDIR || cause == ENOEXEC;
     bool same_for_all =

@@ -59,7 +59,7 @@ static GPtrArray *find_made(Drafts *drafts, const char *pattern, size_t length, 
     return found;
 }
 
-static bool looks_here(const Drafts *drafts)
+bool inputs_are_here(const Drafts *drafts)
 {
     return drafts->rules->options->sources != NS_SOURCES_OF_JOB;
 }
@@ -71,7 +71,7 @@ void inputs_match(Drafts *drafts, const char *pattern, uint32_t except, GPtrArra
     for (guint i = 0; i < made->len; i++)
         g_ptr_array_add(paths, (char *)((Known *)g_ptr_array_index(made, i))->path);
     glob_t found = { 0 };
-    if (looks_here(drafts))
+    if (inputs_are_here(drafts))
         glob(pattern, 0, NULL, &found);
     for (size_t i = 0; i < found.gl_pathc; i++)
         if (!drafts_is_made(drafts, found.gl_pathv[i]) &&
@@ -124,7 +124,7 @@ static bool need_folder(const Search *search, const char *path)
     for (guint i = 0; i < made->len; i++)
         if (((Known *)g_ptr_array_index(made, i))->draft != search->index)
             need(search, g_ptr_array_index(made, i));
-    g_autoptr(GDir) folder = made->len && looks_here(search->drafts) ? g_dir_open(path, 0, NULL) : NULL;
+    g_autoptr(GDir) folder = made->len && inputs_are_here(search->drafts) ? g_dir_open(path, 0, NULL) : NULL;
     g_autoptr(GPtrArray) rest = g_ptr_array_new();
     for (const char *entry; folder && (entry = g_dir_read_name(folder));) {
         g_autofree char *inner = g_strconcat(start, entry, NULL);
@@ -140,7 +140,7 @@ static bool need_folder(const Search *search, const char *path)
 Known *inputs_find_source(Drafts *drafts, const char *path)
 {
     const NsFlowOptions *options = drafts->rules->options;
-    if (looks_here(drafts))
+    if (inputs_are_here(drafts))
         return access(path, F_OK) == 0 ? source(drafts, path) : NULL;
     g_autofree char *above = g_strdup(path);
     for (char *end = strchr(above, '\0'); end; end = strrchr(above, '/')) {
@@ -224,7 +224,8 @@ static bool resolve(const Search *search, const char *path, unsigned depth, GErr
     if (!search->line)
         return ns_fail(error, NS_ERROR_USAGE, "%s has no rule for %s", rules->path, shown);
     return ns_fail_at(error, rules->path, search->line, "the input %s is missing: no rule makes it, and %s",
-                      shown, looks_here(drafts) ? "it is not in this folder" : "the job does not have it");
+                      shown,
+                      inputs_are_here(drafts) ? "it is not in this folder" : "the job does not have it");
 }
 
 bool inputs_resolve(Drafts *drafts, Draft *draft, GError **error)

@@ -63,16 +63,14 @@ static void prepare(Drafts *drafts)
 
 static void classify(Drafts *drafts, Mention *mention)
 {
-    const NsFlowOptions *options = drafts->rules->options;
+    bool is_here = inputs_are_here(drafts);
     const char *path = mention->path;
     struct stat status;
-    if (drafts_is_made(drafts, path))
-        mention->kind = A_FILE;
-    else if (g_hash_table_contains(drafts->filled, path))
+    if (g_hash_table_contains(drafts->filled, path))
         mention->kind = A_FOLDER;
-    else if (options->sources == NS_SOURCES_OF_JOB && inputs_find_source(drafts, path))
+    else if (drafts_is_made(drafts, path) || (!is_here && inputs_find_source(drafts, path)))
         mention->kind = A_FILE;
-    else if (options->sources != NS_SOURCES_OF_JOB && stat(path, &status) == 0)
+    else if (is_here && stat(path, &status) == 0)
         mention->kind = S_ISREG(status.st_mode) ? A_FILE : S_ISDIR(status.st_mode) ? A_FOLDER : NOTHING;
     else if (strpbrk(path, "*?[") && path[strspn(path, "*?[]")]) /* a lone star is more often arithmetic */
         mention->kind = A_PATTERN;
@@ -176,8 +174,7 @@ static char *read_script(const char *path)
 
 static void scan_script(Drafts *drafts, Mention *script)
 {
-    bool is_here =
-        drafts->rules->options->sources != NS_SOURCES_OF_JOB && !drafts_is_made(drafts, script->path);
+    bool is_here = inputs_are_here(drafts) && !drafts_is_made(drafts, script->path);
     g_autofree char *text = is_here ? read_script(script->path) : NULL;
     if (!text)
         return;

@@ -139,6 +139,7 @@ bool drafts_is_made(const Drafts *drafts, const char *path); /* or lies in what 
 bool drafts_check_strays(const Drafts *drafts, const Draft *draft, GError **error);
 
 /* inputs.c */
+bool inputs_are_here(const Drafts *drafts); /* and not in a job */
 void inputs_match(Drafts *drafts, const char *pattern, uint32_t except, GPtrArray *paths);
 bool inputs_resolve(Drafts *drafts, Draft *draft, GError **error);
 Known *inputs_find_source(Drafts *drafts, const char *path); /* or, in a job, a folder above it; or NULL */

@@ -200,6 +200,7 @@ static void start_step(NsFlow *flow, uint32_t place)
     NsDigest key = memory_key(flow, place);
     if (!again && memory_recall(flow, place, &key))
         return;
+    flow->via_head |= again && flow_place(flow, place)->evicted;
     NsStep *step = flow_place(flow, place)->step = step_start(live, place, again);
     step->key = key;
     step->made = made_new();

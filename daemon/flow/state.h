@@ -23,6 +23,7 @@ typedef struct {
     GPtrArray *made; /* by its latest run that is done, or NULL */
     NsStep *step;    /* its latest run, unless that is done */
     bool extended;   /* its steps have been added */
+    bool evicted;    /* a cache has dropped a file of it */
 } Place;
 
 /* A file whose content nodes may hold. */
@@ -66,7 +67,7 @@ struct NsFlow {
     NsGraph *graph;                    /* NULL until it has started */
     uint32_t given_steps, given_files; /* to the graph */
     bool open;                         /* the graph has all of it, and the gate is open */
-    bool via_head;                     /* nodes have failed to reach each other */
+    bool via_head;                     /* nodes have failed to reach each other, or to keep a file */
     GList in_starting;                 /* its data is NULL unless it is in that list */
 };
 

@@ -28,6 +28,9 @@ void ns_flows_node_caches(NsHead *head, NsNodeId node, uint64_t key, bool presen
     const GQueue *watchers = g_hash_table_lookup(head->jobs->watchers, &key);
     for (const GList *each = watchers ? watchers->head : NULL; each; each = each->next) {
         const Watcher *watcher = each->data;
+        uint32_t maker = ns_workflow_file(watcher->flow->workflow, watcher->file)->maker;
+        if (!present && maker != NS_NO_STEP)
+            flow_place(watcher->flow, maker)->evicted = true;
         ns_graph_file_at(watcher->flow->graph, IN_GRAPH(watcher->file), node, present);
     }
 }

@@ -77,6 +77,15 @@ class HeavyFile(SandboxTest):
             path.unlink()
         self.assertEqual(self.finish(), ["big a", "sum a"])
 
+    def test_files_go_to_the_head_once_a_cache_has_proved_too_small_for_them(self):
+        self.pool.agents["a"].stop()
+        self.pool.agents["a"].start("--cache-size", "3M")
+        size, count = 1100000, 60
+        self.write("flow", f"b{{}}:\n  .array 1-{count}\n  yes {{}} | head -c {size} > $@\nsum: b*\n  cat $^ | wc -c > $@\n")
+        self.nsctl("run", "-f", "flow")
+        self.assertEqual(int(self.read("sum")), size * count)
+        self.assertLess(self.status()["steps"]["remade"], count - 10)
+
     def test_it_is_not_made_again_when_the_head_restarts(self):
         self.start()
         self.pool.restart_head()

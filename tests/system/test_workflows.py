@@ -228,6 +228,9 @@ class Failing(FlowTest):
         self.flow("a:\n  no-such-program a\n")
         self.run_flow(status=1)
         self.assertRegex(self.last.err, "the step a failed: .*cannot run no-such-program")
+        self.flow("a:\n  ./tool\ntool:\n  cp /bin/true tool\n")
+        self.run_flow("a", status=1)
+        self.assertIn("cannot run ./tool: not found; list it among the inputs of its rule", self.last.err)
 
 
 class RunningAgain(FlowTest):
