@@ -134,6 +134,7 @@ class Silence(HistoryTest):
         paused = time.time()
         self.pool.await_node("a", "down")
         self.assertLessEqual(self.events()[-1]["time"], paused + 1)
+        time.sleep(max(paused + 12 - time.time(), 0))  # a shorter hang that loses no work is no failure
         agent.resume()
         self.await_causes("up", "lost", "up")
 

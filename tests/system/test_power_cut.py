@@ -10,7 +10,7 @@ from harness.disks import FragileDisk
 class PowerCut(SystemTest):
     def test_nothing_that_was_acknowledged_is_lost(self):
         """Inputs of jobs that wait, and the large outputs and files of those that `status` called done."""
-        disk = FragileDisk(self, self.scratch.folder("pool/head"), 300)
+        disk = FragileDisk(self, self.scratch.folder("pool/head"), 100)
         pool = self.start_pool()
         pool.add_agent("a", cpus=2)
         expected = {}

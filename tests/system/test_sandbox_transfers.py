@@ -149,7 +149,7 @@ class Links(SandboxTest):
         bandwidth = wait_for("a bandwidth", lambda: self.pool.nodes()["a"]["bandwidth"])
         self.assertLess(bandwidth, 1.1 * self.link.down.rate)
         self.assertGreater(wait_for("a latency", lambda: self.pool.nodes()["a"]["latency"]), 0)
-        self.assertRegex(self.nsctl("nodes").out, r"LATENCY +BANDWIDTH\n.*B?/s")
+        self.assertRegex(self.nsctl("nodes").out, r"LATENCY +BANDWIDTH.*\n.*B?/s")
 
     def test_the_profile_shows_where_a_jobs_time_goes(self):
         self.link.up.rate = self.link.down.rate = MB

@@ -17,7 +17,6 @@ class Disk:
         self._mount(test, "-t", "tmpfs", "-o", f"size={megabytes}m,mode=700", "none")
 
     def _mount(self, test, *source):
-        self._source = source
         try:
             _run("mount", *source, self.folder)
         except (OSError, subprocess.CalledProcessError):
@@ -40,7 +39,7 @@ class FragileDisk(Disk):
 
     def __init__(self, test, folder, megabytes):
         self.folder = folder
-        image = folder.with_suffix(".image")
+        image = self._image = folder.with_suffix(".image")
         try:
             _run("mkfs.ext4", "-q", image, f"{megabytes}m")
             _run("xfs_io", "-V")
@@ -53,5 +52,8 @@ class FragileDisk(Disk):
         _run("xfs_io", "-x", "-c", "shutdown", self.folder)
 
     def power_on(self):
+        """From a copy, since another test's mount namespace may keep the dead file system alive."""
         _run("umount", self.folder)
-        _run("mount", *self._source, self.folder)
+        _run("cp", "--sparse=always", self._image, f"{self._image}.new")
+        os.replace(f"{self._image}.new", self._image)
+        _run("mount", "-o", "loop", self._image, self.folder)
