@@ -47,8 +47,8 @@ dist_man_MANS = man/nsctl.1 man/nsagent.8 man/nsplannerd.8
 
 # With their folders, so that the links between them hold.
 nobase_dist_doc_DATA = README.md CHANGELOG.md examples/primes.c \
-	docs/architecture.md docs/backups.md docs/development.md docs/failures.md docs/forecast.md \
-	docs/guarantees.md docs/heuristics.md docs/history.md docs/jobs.md docs/logs.md \
+	docs/architecture.md docs/backups.md docs/comparison.md docs/development.md docs/failures.md \
+	docs/forecast.md docs/guarantees.md docs/heuristics.md docs/history.md docs/jobs.md docs/logs.md \
 	docs/performance.md docs/placement.md docs/plan.md docs/planning.md docs/policies.md \
 	docs/pools.md docs/reports.md docs/sandbox.md docs/servers.md docs/simulator.md docs/sizing.md \
 	docs/workflows.md
