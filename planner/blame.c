@@ -162,10 +162,23 @@ bool blame_spares_retry(const Step *step, const Node *node, const NsSpan *span)
     return streak && span->node && least_streak(step, node, span->node) < streak;
 }
 
+/* Whether a node that is not in quarantine may run the step, now or after sitting out. */
+static bool has_sound_node(const Step *step)
+{
+    for (NsNodeId id = 1; id <= g_hash_table_size(step->planner->nodes); id++) {
+        const Node *node = planner_node(step->planner, id);
+        const Pairing *pairing = pairing_find(step, node);
+        if (node->serving && !node->holds &&
+            ((pairing && pairing->pause.place) || pairing_may_run(step, node)))
+            return true;
+    }
+    return false;
+}
+
 bool blame_forbids(const Step *step, const Node *node)
 {
     return node->holds & HOLD_QUARANTINED && (step->spec->once || !step->spec->retries) &&
-           has_others(step->planner, node);
+           has_sound_node(step);
 }
 
 static Pause *first_pause(const NsPlanner *planner)

@@ -183,6 +183,27 @@ TEST(a_node_that_breaks_two_commands_is_quarantined_probed_and_let_back)
     ck_assert_uint_eq(uptime(A).failures, 0);
 }
 
+TEST(a_job_with_no_second_try_does_not_wait_for_ever_where_all_nodes_are_in_quarantine)
+{
+    for (NsPolicyId policy = 0; policy < NS_POLICIES; policy++) {
+        Scene scene = { failing, 3, .broken = 1 << A | 1 << B };
+        set_scene(&scene);
+        for (uint64_t signature = 1; signature <= 3; signature++)
+            play(&scene, command(signature, array(20)));
+        ck_assert(outlook(A).held == NS_CAUSE_QUARANTINED && outlook(B).held == NS_CAUSE_QUARANTINED);
+        scene.broken = 0;
+        head->now += 1000;
+        NsStepSpec spec = once(command(4, array(5)));
+        spec.policy = ns_policies[policy].name;
+        DriverStep *step = driver_add_step(head, spec);
+        driver_plan(head);
+        ns_planner_node_drained(head->planner, head->now, 3, true);
+        for (driver_plan(head); step->state == NS_STATE_ACTIVE; driver_plan(head))
+            play_next(&scene, step);
+        EXPECT(step->state == NS_STATE_DONE, "%s", spec.policy);
+    }
+}
+
 TEST(a_drained_node_finishes_its_work_takes_no_more_and_has_not_failed)
 {
     begin(A, array(3));
