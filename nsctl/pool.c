@@ -93,9 +93,36 @@ static bool start_head(const char *folder, const char *listen, GArray *started, 
     return false;
 }
 
-static bool start_agents(NsClient *client, unsigned nodes, unsigned cpus, const char *token_file,
-                         GArray *started, GError **error)
+/* NULL if the head does not know the node. */
+static const char *find_state(json_object *list, const char *name)
 {
+    for (size_t i = 0; i < ns_json_length(list); i++)
+        if (g_str_equal(ns_json_text(json_object_array_get_idx(list, i), "name"), name))
+            return ns_json_text(json_object_array_get_idx(list, i), "state");
+    return NULL;
+}
+
+/* False if the node's key is revoked. One that the head has forgotten, as by a restore, is dropped. */
+static bool review_key(json_object *list, const char *folder, const char *name)
+{
+    g_autofree char *identity = g_build_filename(folder, "identity", NULL);
+    const char *state = find_state(list, name);
+    if (!state && !ns_state_holder(folder))
+        unlink(identity);
+    if (g_strcmp0(state, "revoked") != 0 || !g_file_test(identity, G_FILE_TEST_EXISTS))
+        return true;
+    ns_say("%s is revoked, and stays out; remove %s to have it enrol again", name, identity);
+    return false;
+}
+
+/* Counts those that are to connect in `expected`. */
+static bool start_agents(NsClient *client, unsigned nodes, unsigned cpus, const char *token_file,
+                         GArray *started, unsigned *expected, GError **error)
+{
+    g_autoptr(json_object) list = ns_client_query(client, "nodes", NULL, 0, error);
+    if (!list)
+        return false;
+
     g_autoptr(json_object) answer =
         ns_client_query(client, "token", NULL, (uint64_t)(START_TIME * 1000), error);
     const char *token = ns_json_text(answer, "token");
@@ -108,6 +135,9 @@ static bool start_agents(NsClient *client, unsigned nodes, unsigned cpus, const 
         g_autofree char *count = g_strdup_printf("%u", cpus ? cpus : share);
         const char *argv[] = { "nsagent", "--state-dir", folder,   "--join-file", token_file,
                                "--name",  name,          "--cpus", count,         NULL };
+        if (!review_key(list, folder, name))
+            continue;
+        ++*expected;
         if (!ns_make_folder(folder, 0700, error) ||
             (!ns_state_holder(folder) && !start_daemon(argv, folder, started, error)))
             return false;
@@ -124,8 +154,9 @@ static bool await_nodes(NsClient *client, unsigned nodes, GArray *started, doubl
         unsigned up = 0;
         for (size_t i = 0; i < ns_json_length(list); i++) {
             json_object *node = json_object_array_get_idx(list, i);
-            up += g_str_has_prefix(ns_json_text(node, "name"), "node") &&
-                  g_str_equal(ns_json_text(node, "state"), "up");
+            const char *state = ns_json_text(node, "state");
+            up += g_str_has_prefix(ns_json_text(node, "name"), "node") && !g_str_equal(state, "down") &&
+                  !g_str_equal(state, "revoked");
         }
         if (up >= nodes)
             return true;
@@ -183,13 +214,14 @@ static bool start_all(NsClient *client, const NsPoolShape *shape, const char *ag
 {
     double deadline = ns_boot_clock() + START_TIME;
     unsigned nodes = MAX(shape->nodes, 1);
+    unsigned expected = 0;
     g_autofree char *token_file = g_build_filename(agents, "token", NULL);
     g_autoptr(GArray) started = g_array_new(FALSE, FALSE, sizeof(Daemon));
     g_array_set_clear_func(started, clear_daemon);
     return start_head(client->folder, shape->listen, started, deadline, error) &&
            stop_agents(client->folder, nodes + 1, error) &&
-           start_agents(client, nodes, shape->cpus, token_file, started, error) &&
-           await_nodes(client, nodes, started, deadline, error);
+           start_agents(client, nodes, shape->cpus, token_file, started, &expected, error) &&
+           await_nodes(client, expected, started, deadline, error);
 }
 
 bool ns_pool_up(NsClient *client, const NsPoolShape *wanted, GError **error)

@@ -1,6 +1,7 @@
 """`nsctl up` and `down`, and the temporary pool of a user who has set up none."""
 
 import os
+import re
 import signal
 
 from harness import HeldTask, SystemTest, Terminal, descendants, wait_for
@@ -45,6 +46,26 @@ class UpAndDown(WithoutAPool):
         self.nsctl("down")
         nodes = self.nsctl("up", "--json").json
         self.assertEqual([node["cpus"] for node in nodes if node["state"] == "up"], [5, 5])
+
+    def test_up_keeps_a_drain_and_leaves_a_revoked_node_out_until_its_key_is_removed(self):
+        self.nsctl("up", "--nodes", 3)
+        self.nsctl("drain", "node1")
+        self.nsctl("revoke", "node2")
+        self.nsctl("down")
+        said = self.nsctl("up").err
+        self.assertEqual(self.states(), ["drained", "revoked", "up"])
+        os.unlink(re.search("node2 is revoked.* remove (.*) to have", said)[1])
+        self.nsctl("up")
+        self.assertEqual(self.states(), ["drained", "up", "up"])
+
+    def test_up_enrols_again_a_node_that_a_restore_has_forgotten(self):
+        self.nsctl("up")
+        self.nsctl("backup")
+        self.nsctl("up", "--nodes", 2)
+        self.nsctl("down")
+        self.nsctl("restore")
+        self.nsctl("up")
+        self.assertEqual(self.states(), ["up", "up"])
 
     def test_a_job_goes_on_after_down_and_up_and_no_node_is_blamed(self):
         task = HeldTask(self)
