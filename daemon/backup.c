@@ -10,6 +10,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -101,24 +102,28 @@ char *ns_backup_make(NsHead *head, NsDatabase *reader, GError **error)
     return path;
 }
 
-static void raise_setting(NsDatabase *database, const char *name, uint64_t by)
+/* `present` is the database that is being replaced. It may be NULL or damaged. */
+static void raise_setting(NsDatabase *database, NsDatabase *present, const char *name, uint64_t by)
 {
-    ns_database_run(database,
-                    "INSERT INTO settings VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = value + ?2",
-                    NS_VALUES(NS_TEXT(name), NS_INT(by)));
+    double reached =
+        fmax(ns_head_read_number(database, name), present ? ns_head_read_number(present, name) : 0);
+    ns_database_run(database, "REPLACE INTO settings VALUES (?, ?)",
+                    NS_VALUES(NS_TEXT(name), NS_INT((uint64_t)reached + by)));
 }
 
 /* Agents and users may hold ids from the run that is forgotten, or from an earlier restore of this backup. */
-static bool prepare(const char *staged, GError **error)
+static bool prepare(const char *folder, const char *staged, GError **error)
 {
     g_autofree char *path = g_build_filename(staged, NS_DATABASE, NULL);
     g_autoptr(NsDatabase) database = ns_database_open(path, true, error);
     if (!database || !ns_schema_apply(database, ns_schema_migrations, error) ||
         !ns_database_verify(database, error))
         return false;
-    raise_setting(database, "epoch", EPOCH_GAP + ns_random_id() % EPOCH_GAP);
-    raise_setting(database, "last step", STEP_GAP);
-    raise_setting(database, "last job", JOB_GAP);
+    g_autofree char *present_path = g_build_filename(folder, NS_DATABASE, NULL);
+    g_autoptr(NsDatabase) present = ns_database_open(present_path, false, NULL);
+    raise_setting(database, present, "epoch", EPOCH_GAP + ns_random_id() % EPOCH_GAP);
+    raise_setting(database, present, "last step", STEP_GAP);
+    raise_setting(database, present, "last job", JOB_GAP);
     ns_database_run(database, "REPLACE INTO settings VALUES ('restored', ?)",
                     NS_VALUES(NS_REAL((double)g_get_real_time() / 1e6)));
     return ns_database_check(database, error);
@@ -150,7 +155,7 @@ bool ns_backup_restore(const char *folder, const char *backup, GError **error)
                        backup);
     ns_remove_tree(staged);
     if (!ns_make_folder(staged, 0700, error) || !ns_copy_tree(content, staged, false, error) ||
-        !prepare(staged, error)) {
+        !prepare(folder, staged, error)) {
         ns_remove_tree(staged);
         g_prefix_error(error, "%s was not restored, and nothing has changed: ", backup);
         return false;

@@ -8,24 +8,25 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* It has the pool's key and every user's jobs, so nobody else may enter it. */
 static bool copy_out(const char *backup, const char *target, GError **error)
 {
     g_autofree char *content = g_build_filename(backup, ".", NULL);
-    if (mkdir(target, 0700) != 0)
-        return ns_fail_errno(error, NS_ERROR_USAGE, "cannot make the folder %s", target);
-    if (ns_copy_tree(content, target, false, error) && ns_sync_disk(target, error))
-        return true;
-    ns_remove_tree(target);
-    return false;
+    return ns_copy_tree(content, target, false, error) && ns_sync_disk(target, error);
 }
 
+/* The folder comes first, since each backup displaces an older one at the head. It will have the pool's key
+ * and every user's jobs, so nobody else may enter it. */
 static bool back_up(const NsCall *call, GError **error)
 {
     const char *target = call->arguments[0];
+    if (target && mkdir(target, 0700) != 0)
+        return ns_fail_errno(error, NS_ERROR_USAGE, "cannot make the folder %s", target);
     g_autoptr(json_object) answer = ns_client_query(call->client, "backup", NULL, 0, error);
-    if (!answer || (target && !copy_out(ns_json_text(answer, "path"), target, error)))
+    if (!answer || (target && !copy_out(ns_json_text(answer, "path"), target, error))) {
+        if (target)
+            ns_remove_tree(target);
         return false;
+    }
     if (target)
         ns_json_set_text(answer, "path", target);
     if (!ns_show_json(call->json, answer))

@@ -53,6 +53,38 @@ class Backups(SandboxTest):
         self.nsctl("resume", "a")
         self.assertEqual(self.output_at_end(job), sums)
 
+    def test_no_id_comes_twice_though_one_backup_is_restored_twice(self):
+        self.nsctl("backup")
+        jobs = []
+        for word in "first", "second":
+            self.pool.head.kill()
+            self.nsctl("restore")
+            self.pool.head.start()
+            jobs.append(self.submit_shell(f"echo {word}"))
+            self.assertEqual(self.output_at_end(jobs[-1]), f"{word}\n")
+        self.assertGreater(jobs[1], jobs[0])
+
+    def test_a_folder_that_exists_is_left_alone_and_displaces_no_backup(self):
+        self.write("mine", "kept")
+        self.assertIn("File exists", self.nsctl("backup", self.work, status=2).err)
+        self.assertEqual((self.read("mine"), list(self.pool.head.state.glob("backups/*"))), ("kept", []))
+
+    def test_a_workflow_goes_on_from_a_backup_taken_in_mid_run(self):
+        hold = self.gate()
+        self.write("middle", f"{self.note()}; {hold.passage}; cat a a > b\n")
+        self.write("flow", "c: b\n\twc -c < b > c\nb: a middle\n\tsh middle\na:\n\thead -c 300000 /dev/zero > a\n")
+        job = self.submit("-f", "flow", "--sandbox")
+        self.await_notes(1)
+        self.nsctl("backup")
+        hold.open()
+        self.await_status(job, state="done")
+        self.pool.head.kill()
+        self.nsctl("restore")
+        self.pool.head.start()
+        self.output_at_end(job)
+        self.assertEqual(self.read("c"), "600000\n")
+        self.nsctl("check")
+
     def test_damage_is_named_and_a_damaged_backup_replaces_nothing(self):
         self.write_noise("data", 1 << 20)
         self.nsctl("drain", "a")
