@@ -2,10 +2,11 @@
 
 #include "agent/uplink.h"
 #include "common/files.h"
+#include "common/host.h"
 #include "common/quantity.h"
 
+#include <fcntl.h>
 #include <poll.h>
-#include <sys/mman.h>
 #include <sys/pidfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -26,40 +27,67 @@ static void lead_group(void *unused)
     setpgid(0, 0);
 }
 
+/* Keeps the start of the output, and drops the rest. False at its end. */
+static bool take_output(int output, GString *printed)
+{
+    char chunk[16384];
+    ssize_t size = read(output, chunk, sizeof chunk);
+    if (size > 0)
+        g_string_append_len(printed, chunk, MIN(size, NS_MAX_COMPLAINT - (ssize_t)printed->len));
+    return size != 0;
+}
+
 /* Its status, or -1 if it has taken too long. Nothing of its group is left. */
-static int await_check(pid_t pid)
+static int await_check(pid_t pid, int output, GString *printed)
 {
     g_auto(NsFd) process = pidfd_open(pid, 0);
-    int ended;
-    while ((ended = poll(&(struct pollfd){ process, POLLIN }, 1, TIME_LIMIT * 1000)) < 0 && errno == EINTR) {
-    }
+    struct pollfd watched[] = { { process, POLLIN }, { output, POLLIN } };
+    double deadline = ns_boot_clock() + TIME_LIMIT;
+    for (double left; !watched[0].revents && (left = deadline - ns_boot_clock()) > 0;)
+        if (poll(watched, G_N_ELEMENTS(watched), (int)(left * 1000) + 1) > 0 && watched[1].revents &&
+            !take_output(output, printed))
+            watched[1].fd = -1;
     int status = 0;
     kill(-pid, SIGKILL);
     waitpid(pid, &status, 0);
     while (waitpid(-pid, NULL, 0) > 0) {
     }
-    return ended > 0 ? status : -1;
+    return watched[0].revents ? status : -1;
+}
+
+/* It goes into logs and tables, so what cannot be shown is replaced, in place. */
+static char *first_line(char *text)
+{
+    text[strcspn(g_strstrip(text), "\r\n")] = '\0';
+    for (char *at = text; *at; at = g_utf8_next_char(at))
+        if (!g_unichar_isprint(g_utf8_get_char_validated(at, -1)))
+            *at = *at == '\t' ? ' ' : '?';
+    return text;
 }
 
 /* Why the node is not well, or NULL. */
 static char *check(char *command)
 {
-    g_auto(NsFd) output = memfd_create("health", MFD_CLOEXEC);
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return g_strdup(g_strerror(errno));
+    g_auto(NsFd) output = ends[0];
     g_autoptr(GError) error = NULL;
     GPid pid;
-    if (!g_spawn_async_with_fds("/", (char *[]){ "/bin/sh", "-c", command, NULL }, NULL,
-                                G_SPAWN_DO_NOT_REAP_CHILD, lead_group, NULL, &pid, -1, output, output,
-                                &error))
+    bool started = g_spawn_async_with_fds("/", (char *[]){ "/bin/sh", "-c", command, NULL }, NULL,
+                                          G_SPAWN_DO_NOT_REAP_CHILD, lead_group, NULL, &pid, -1, ends[1],
+                                          ends[1], &error);
+    close(ends[1]);
+    if (!started)
         return g_strdup(error->message);
-    int status = await_check(pid);
+    g_autoptr(GString) printed = g_string_new(NULL);
+    int status = await_check(pid, output, printed);
     if (status < 0)
         return g_strdup_printf("the check has not ended in %s", ns_duration_text(TIME_LIMIT).text);
     if (g_spawn_check_wait_status(status, NULL))
         return NULL;
-    char printed[NS_MAX_COMPLAINT + 1] = "";
-    if (pread(output, printed, NS_MAX_COMPLAINT, 0) > 0)
-        printed[strcspn(g_strstrip(printed), "\r\n")] = '\0';
-    return g_strdup(*printed ? printed : "the check has failed, and printed nothing");
+    const char *line = first_line(printed->str);
+    return g_strdup(*line ? line : "the check has failed, and printed nothing");
 }
 
 static void take_finding(void *data)

@@ -6,8 +6,9 @@
 typedef struct {
     NsHead *head;
     void (*change)(NsHead *head, NsMember *member);
+    bool takes_revoked;
     char **names;
-    json_object *answer; /* NULL if a name is unknown */
+    json_object *answer; /* NULL if a name is refused */
     GError **error;
 } Order;
 
@@ -21,12 +22,20 @@ char **ns_query_node_names(const NsQuery *query)
     return names;
 }
 
+static bool check_name(const Order *order, const char *name)
+{
+    const NsMember *member = ns_members_require(order->head, name, order->error);
+    return member && (!member->revoked || order->takes_revoked ||
+                      ns_fail(order->error, NS_ERROR_USAGE,
+                              "%s is revoked; to come back, its agent must enrol again", member->name));
+}
+
 static void carry_out(void *data)
 {
     Order *order = data;
     NsHead *head = order->head;
     for (char **name = order->names; *name; name++)
-        if (!ns_members_require(head, *name, order->error))
+        if (!check_name(order, *name))
             return;
     order->answer = json_object_new_array();
     for (char **name = order->names; *name; name++) {
@@ -81,5 +90,5 @@ json_object *ns_answer_resume(const NsClient *client, const NsQuery *query, GErr
 
 json_object *ns_answer_revoke(const NsClient *client, const NsQuery *query, GError **error)
 {
-    return answer(client, query, (Order){ .change = revoke_key, .error = error });
+    return answer(client, query, (Order){ .change = revoke_key, .takes_revoked = true, .error = error });
 }

@@ -216,6 +216,13 @@ void ns_members_set_complaint(NsHead *head, NsMember *member, const char *compla
     ns_head_react(head, NULL);
 }
 
+NsCause ns_members_hold(const NsHead *head, NsNodeId id)
+{
+    return ns_members_get(head, id)->session
+               ? ns_planner_node_outlook(head->planner, ns_head_now(head), id).held
+               : NS_CAUSE_NONE;
+}
+
 void ns_members_revoke(NsHead *head, NsMember *member)
 {
     g_hash_table_remove(head->members->by_key, member->key.text);

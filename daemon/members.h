@@ -65,5 +65,8 @@ void ns_members_forget(NsHead *head, NsMember *member);
 void ns_members_set_drained(NsHead *head, NsMember *member, bool drained);
 void ns_members_set_complaint(NsHead *head, NsMember *member, const char *complaint);
 
+/* What keeps a member that is connected from work, or NS_CAUSE_NONE. */
+NsCause ns_members_hold(const NsHead *head, NsNodeId id);
+
 /* Drops the key of a member that is down. */
 void ns_members_revoke(NsHead *head, NsMember *member);

@@ -18,6 +18,7 @@ typedef struct {
     double unit_time;
     NsPlan *plan;
     GPtrArray *names; /* of its nodes; they are never freed */
+    GArray *holds;    /* NsCause, of the same */
     uint32_t copies;
 } Inquiry;
 
@@ -25,6 +26,7 @@ static void clear_inquiry(Inquiry *inquiry)
 {
     g_clear_pointer(&inquiry->plan, ns_plan_free);
     g_clear_pointer(&inquiry->names, g_ptr_array_unref);
+    g_clear_pointer(&inquiry->holds, g_array_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Inquiry, clear_inquiry)
 
@@ -42,9 +44,13 @@ static void ask_planner(void *data)
         inquiry->copies = job.outlook.copies;
     }
     inquiry->names = g_ptr_array_new();
-    for (guint i = 0; inquiry->plan && i < inquiry->plan->nodes->len; i++)
-        g_ptr_array_add(inquiry->names,
-                        ns_members_get(head, g_array_index(inquiry->plan->nodes, NsNodePlan, i).id)->name);
+    inquiry->holds = g_array_new(FALSE, FALSE, sizeof(NsCause));
+    for (guint i = 0; inquiry->plan && i < inquiry->plan->nodes->len; i++) {
+        NsNodeId id = g_array_index(inquiry->plan->nodes, NsNodePlan, i).id;
+        NsCause hold = ns_members_hold(head, id);
+        g_ptr_array_add(inquiry->names, ns_members_get(head, id)->name);
+        g_array_append_val(inquiry->holds, hold);
+    }
 }
 
 static void add_reals(json_object *object, const char *key, const double *numbers, size_t count)
@@ -54,10 +60,11 @@ static void add_reals(json_object *object, const char *key, const double *number
         json_object_array_add(list, ns_json_new_real(numbers[i]));
 }
 
-static void describe_node(const NsNodePlan *node, size_t horizons, json_object *item)
+static void describe_node(const NsNodePlan *node, NsCause hold, size_t horizons, json_object *item)
 {
     bool timed = node->estimate.timed;
-    ns_json_set_text(item, "state", !node->up ? "down" : node->waits ? "waits" : "up");
+    const char *absence = hold ? ns_cause_name(hold) : "down";
+    ns_json_set_text(item, "state", !node->up ? absence : node->waits ? "waits" : "up");
     ns_json_set_count(item, "slots", node->slots);
     ns_json_set_count(item, "running", node->running);
     ns_json_set_real(item, "down_for", node->up ? NAN : node->down_for);
@@ -102,7 +109,7 @@ static json_object *describe(const Inquiry *inquiry)
         const NsNodePlan *node = &g_array_index(plan->nodes, NsNodePlan, i);
         json_object *item = ns_json_add_item(nodes);
         ns_json_set_text(item, "name", g_ptr_array_index(inquiry->names, i));
-        describe_node(node, horizons, item);
+        describe_node(node, g_array_index(inquiry->holds, NsCause, i), horizons, item);
         waiting += node->waits;
     }
     ns_json_set_count(answer, "waiting_nodes", waiting);

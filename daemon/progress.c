@@ -4,6 +4,7 @@
 #include "common/quantity.h"
 #include "common/quote.h"
 #include "common/tree.h"
+#include "daemon/members.h"
 #include "daemon/paths.h"
 #include "daemon/uploads.h"
 
@@ -25,6 +26,8 @@ static void look(void *data)
     call->situation->outlook = job.outlook;
     call->situation->awaited = job.awaited;
     call->situation->has_step = job.step != 0;
+    for (NsNodeId id = 1; job.step && !job.outlook.nodes && id <= ns_members_count(call->head); id++)
+        call->situation->held += ns_members_hold(call->head, id) != NS_CAUSE_NONE;
 }
 
 static char *explain_refusal(const NsClient *client, const NsJob *job)
@@ -80,7 +83,12 @@ static char *explain_wait(const NsClient *client, const NsJob *job, const NsSitu
             outlook->stranded, ns_plural(outlook->stranded),
             ns_duration_text(ceil(outlook->released - situation->now)).text,
             outlook->stranded == 1 ? "it" : "them");
+    if (situation->held)
+        return g_strdup_printf(
+            "no node takes work: %u %s drained, unhealthy or in quarantine; see `nsctl nodes`",
+            situation->held, situation->held == 1 ? "is" : "are");
     if (!outlook->nodes)
+
         return g_strdup("no node is up");
     if (outlook->refusing == outlook->nodes)
         return explain_refusal(client, job);

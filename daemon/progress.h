@@ -8,6 +8,7 @@ typedef struct {
     NsOutlook outlook;
     uint64_t awaited; /* a job that must be done first, or 0 */
     bool has_step;    /* in the planner */
+    uint32_t held;    /* nodes that are connected and take no work; counted only if none takes any */
     bool disk_full;
     double now;
     char *note; /* "" if all is well */

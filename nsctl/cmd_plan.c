@@ -85,7 +85,8 @@ static void show_plan(json_object *answer, const NsDraft *draft, size_t most)
     uint64_t slots = 0;
     for (size_t i = 0; i < ns_json_length(nodes); i++) {
         json_object *node = json_object_array_get_idx(nodes, i);
-        bool is_up = !g_str_equal(ns_json_text(node, "state"), "down");
+        const char *state = ns_json_text(node, "state");
+        bool is_up = g_str_equal(state, "up") || g_str_equal(state, "waits");
         up += is_up;
         slots += is_up ? ns_json_count(node, "slots") : 0;
     }

@@ -60,6 +60,13 @@ class Health(PoolTest):
         self.pool.await_node("b", "unhealthy")
         self.assertEqual(self.pool.nodes()["b"]["failures"], 0)
 
+    def test_what_a_check_prints_is_neither_hoarded_nor_shown_raw(self):
+        flood = 'head -c 3000000 /dev/zero && [ "$(stat -Lc %s /proc/$$/fd/1)" -lt 100000 ]'
+        self.pool.add_agent("b", "--health-check", flood)
+        self.pool.add_agent("c", "--health-check", r"printf '\n\033x\377\tcaf\303\251\303'; exit 1")
+        nodes = self.pool.nodes()
+        self.assertEqual((nodes["b"]["state"], nodes["c"]["note"]), ("up", "?x? caf\u00e9?"))
+
 
 class Duty(PoolTest):
     nodes = {"a": 1}
@@ -80,6 +87,13 @@ class Duty(PoolTest):
         self.assertEqual(self.output_at_end(), "1\n2\n")
         self.assertEqual(self.pool.nodes()["a"]["state"], "up")
 
+    def test_a_job_that_waits_for_a_drained_node_says_so(self):
+        self.nsctl("drain", "a")
+        self.submit("--", "true")
+        self.assertRegex(self.nsctl("why").out, r"no node takes work: 1 is drained(.|\n)*\na +drained")
+        self.pool.agents["a"].stop()
+        wait_for("word of it", lambda: self.status()["reason"] == "no node is up")
+
     def test_an_unknown_name_changes_nothing(self):
         self.assertIn("there is no node z", self.nsctl("drain", "a", "z", status=2).err)
         self.assertEqual(self.pool.nodes()["a"]["state"], "up")
@@ -92,6 +106,7 @@ class Duty(PoolTest):
         token = self.pool._token
         self.nsctl("revoke", "a")
         self.assertEqual(self.pool.nodes()["a"]["state"], "revoked")
+        self.assertIn("must enrol again", self.nsctl("resume", "a", status=2).err)
         self.assertIn("revoked", agent.process.finish(2).err)
         self.assertFalse(is_alive(start.pid))
         self.pool.restart_head()
