@@ -182,22 +182,21 @@ bool ns_backup_check_whole(const char *folder, GError **error)
 void ns_backup_mind_jobs(NsHead *head, NsDatabase *reader)
 {
     double restored = ns_head_read_number(reader, "restored");
-    g_autoptr(NsRows) rows = ns_database_query(reader,
-                                               "SELECT jobs.id, submitted, (SELECT min(id) FROM steps WHERE "
-                                               "job = jobs.id) FROM standings JOIN jobs ON jobs.id = job"
-                                               " WHERE finished IS NULL AND submitted < ?",
-                                               NS_VALUES(NS_REAL(restored)));
+    g_autoptr(NsRows) rows =
+        ns_database_query(reader,
+                          "SELECT jobs.id, submitted FROM standings JOIN jobs ON jobs.id = job"
+                          " WHERE finished IS NULL AND submitted < ?",
+                          NS_VALUES(NS_REAL(restored)));
     bool is_first_start = head->alive < restored;
     while (ns_rows_next(rows)) {
         const NsJob *job = ns_jobs_with_id(head, ns_rows_int(rows));
         double age = restored - ns_rows_real(rows);
-        NsStepId step = ns_rows_int(rows);
         if (job && job->step_spec.once && is_first_start) {
             ns_log("job %" PRIu64 " is cancelled: it has --once, and units may have started since the backup",
                    job->id);
             ns_jobs_cancel(head, job->id);
-        } else if (job && ns_step_has_lease(&job->step_spec) && ns_jobs_step(head, step)) {
-            ns_planner_defer_step(head->planner, step, restored, age);
+        } else if (job) {
+            ns_jobs_defer(head, job->id, restored, age);
         }
     }
 }

@@ -62,6 +62,10 @@ NsJob *ns_jobs_with_id(const NsHead *head, uint64_t id);
 const NsJob *ns_jobs_with_step(const NsHead *head, NsStepId step_id);
 NsStep *ns_jobs_step(const NsHead *head, NsStepId step_id);
 
+/* Each step of this live job that runs in place, now or later, waits out the leases that attempts up to this
+ * old had when a backup was restored. */
+void ns_jobs_defer(NsHead *head, uint64_t id, double restored, double age);
+
 /* A further step of a stored job need not wait for the commit of the result that it follows, if it may be run
  * twice: after a crash that result comes again, and the attempt is ended as unknown. */
 bool ns_step_may_start_unstored(const NsStep *step);

@@ -8,10 +8,11 @@ struct NsLive {
     NsJob *job;
     NsFlow *flow; /* or NULL */
     NsStanding standing;
-    GQueue steps;      /* NsStep */
-    GArray *awaited;   /* uint64_t: the jobs that must be done first */
-    GArray *followers; /* uint64_t: those that wait for it */
-    double announced;  /* when those who follow it were last told of a change */
+    GQueue steps;         /* NsStep */
+    GArray *awaited;      /* uint64_t: the jobs that must be done first */
+    GArray *followers;    /* uint64_t: those that wait for it */
+    double announced;     /* when those who follow it were last told of a change */
+    double restored, age; /* see ns_jobs_defer; or 0 */
     bool changed;
     bool stored; /* by an earlier batch than the one that is being gathered */
 };

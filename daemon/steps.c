@@ -44,10 +44,27 @@ static NsStep *add(NsLive *live, NsStepId id, uint32_t place, bool again)
     return step;
 }
 
+static void defer_if_due(const NsStep *step)
+{
+    const NsLive *live = step->live;
+    if (live->restored > 0 && ns_step_has_lease(&step->spec))
+        ns_planner_defer_step(live->head->planner, step->id, live->restored, live->age);
+}
+
+void ns_jobs_defer(NsHead *head, uint64_t id, double restored, double age)
+{
+    NsLive *live = g_hash_table_lookup(head->jobs->by_id, &id);
+    live->restored = restored;
+    live->age = age;
+    for (const GList *each = live->steps.head; each; each = each->next)
+        defer_if_due(each->data);
+}
+
 NsStep *step_start(NsLive *live, uint32_t place, bool again)
 {
     NsStep *step = add(live, ++live->head->jobs->last_step, place, again);
     ns_planner_add_step(live->head->planner, step->id, &step->spec);
+    defer_if_due(step);
     step_mark(step);
     return step;
 }

@@ -128,6 +128,23 @@ class InPlace(PoolTest):
         self.assertFalse(is_alive(start.pid))
         self.assertEqual(self.status(once)["state"], "cancelled")
 
+    def test_nor_does_one_of_a_job_that_had_yet_to_begin(self):
+        task = HeldTask(self)
+        self.pool.add_agent("b").stop()
+        self.nsctl("drain", "a")
+        first = self.submit("--sandbox", "--", "true")
+        self.submit("--after", first, "--lease", "3s", "--", task.program)
+        self.nsctl("backup")
+        self.nsctl("resume", "a")
+        [start] = task.await_starts(1)
+        self.pool.agents["a"].pause()
+        self.pool.head.kill()
+        self.nsctl("restore")
+        self.pool.head.start()
+        self.pool.agents["b"].start()
+        self.assertEqual(task.await_starts(2)[1].node, "b")
+        self.assertFalse(is_alive(start.pid))
+
 
 class Upkeep(SystemTest):
     def test_backups_are_made_and_rotated_unasked(self):
