@@ -18,6 +18,11 @@ typedef struct {
     char *complaint;
 } Finding;
 
+typedef struct {
+    NsAgent *agent;
+    GPid group; /* of the latest check, or 0 */
+} Checker;
+
 static void lead_group(void *unused)
 {
     sigset_t none;
@@ -37,7 +42,7 @@ static bool take_output(int output, GString *printed)
     return size != 0;
 }
 
-/* Its status, or -1 if it has taken too long. Nothing of its group is left. */
+/* Its status, or -1 if it has taken too long. Its group is killed, but may be stuck on a dead mount. */
 static int await_check(pid_t pid, int output, GString *printed)
 {
     g_auto(NsFd) process = pidfd_open(pid, 0);
@@ -49,10 +54,7 @@ static int await_check(pid_t pid, int output, GString *printed)
             watched[1].fd = -1;
     int status = 0;
     kill(-pid, SIGKILL);
-    waitpid(pid, &status, 0);
-    while (waitpid(-pid, NULL, 0) > 0) {
-    }
-    return watched[0].revents ? status : -1;
+    return watched[0].revents && waitpid(pid, &status, 0) == pid ? status : -1;
 }
 
 /* It goes into logs and tables, so what cannot be shown is replaced, in place. */
@@ -66,22 +68,21 @@ static char *first_line(char *text)
 }
 
 /* Why the node is not well, or NULL. */
-static char *check(char *command)
+static char *check(char *command, GPid *group)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return g_strdup(g_strerror(errno));
     g_auto(NsFd) output = ends[0];
     g_autoptr(GError) error = NULL;
-    GPid pid;
     bool started = g_spawn_async_with_fds("/", (char *[]){ "/bin/sh", "-c", command, NULL }, NULL,
-                                          G_SPAWN_DO_NOT_REAP_CHILD, lead_group, NULL, &pid, -1, ends[1],
+                                          G_SPAWN_DO_NOT_REAP_CHILD, lead_group, NULL, group, -1, ends[1],
                                           ends[1], &error);
     close(ends[1]);
     if (!started)
         return g_strdup(error->message);
     g_autoptr(GString) printed = g_string_new(NULL);
-    int status = await_check(pid, output, printed);
+    int status = await_check(*group, output, printed);
     if (status < 0)
         return g_strdup_printf("the check has not ended in %s", ns_duration_text(TIME_LIMIT).text);
     if (g_spawn_check_wait_status(status, NULL))
@@ -105,25 +106,32 @@ static void take_finding(void *data)
     ns_uplink_send_beat(agent);
 }
 
-static Finding *examine(NsAgent *agent)
+static Finding *examine(Checker *checker)
 {
-    return g_memdup2(&(Finding){ agent, check(agent->settings->health_check) }, sizeof(Finding));
+    checker->group = 0;
+    char *complaint = check(checker->agent->settings->health_check, &checker->group);
+    return g_memdup2(&(Finding){ checker->agent, complaint }, sizeof(Finding));
 }
 
+/* No check starts until the last is gone, so those that are stuck do not pile up. */
 static void *keep_checking(void *data)
 {
-    NsAgent *agent = data;
+    Checker *checker = data;
     for (;;) {
-        g_usleep((gulong)(agent->settings->health_period * G_USEC_PER_SEC));
-        ns_loop_post(agent->loop, take_finding, examine(agent));
+        while (checker->group > 0 && waitpid(-checker->group, NULL, 0) > 0) {
+        }
+        g_usleep((gulong)(checker->agent->settings->health_period * G_USEC_PER_SEC));
+        ns_loop_post(checker->agent->loop, take_finding, examine(checker));
     }
     return NULL;
 }
 
 void ns_health_start(NsAgent *agent)
 {
+    static Checker checker;
     if (!agent->settings->health_check)
         return;
-    take_finding(examine(agent));
-    g_thread_unref(g_thread_new("health", keep_checking, agent));
+    checker.agent = agent;
+    take_finding(examine(&checker));
+    g_thread_unref(g_thread_new("health", keep_checking, &checker));
 }

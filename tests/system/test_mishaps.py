@@ -2,6 +2,7 @@
 
 import contextlib
 import glob
+import resource
 import shutil
 import socket
 import sqlite3
@@ -153,3 +154,32 @@ class Size(PoolTest):
             database.execute("UPDATE settings SET value = 100000 WHERE name IN ('last job', 'last step')")
         self.assertGreater((self.pool.head.state / "head.db").stat().st_size, 20 << 20)
         self.assertLess(bytes_read(), on_day_one + (2 << 20))
+
+
+@slow
+class Crowds(PoolTest):
+    def crowd(self, count, connect):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+        callers = [connect() for _ in range(count)]
+        for caller in callers:
+            self.addCleanup(caller.close)
+        return callers
+
+    def test_silent_callers_past_the_limit_are_dropped_and_keep_no_node_out_for_long(self):
+        address = self.pool.address()
+        callers = self.crowd(1100, lambda: socket.create_connection(address, 30))
+        self.assertEqual(self.nsctl("run", "--", "echo", "well").out, "well\n")
+        self.pool.add_agent("b")
+        self.assertEqual(callers[0].recv(1), b"")
+
+    def test_one_users_connections_are_limited(self):
+        def connect():
+            caller = socket.socket(socket.AF_UNIX)
+            caller.connect(str(self.pool.head.state / "socket"))
+            caller.recv(100)
+            return caller
+
+        callers = self.crowd(512, connect)
+        self.assertIn("512 connections", self.nsctl("nodes", status=3).err)
+        callers.pop().close()
+        wait_for("room for one", lambda: self.start_nsctl("nodes").wait() == 0)

@@ -235,9 +235,8 @@ static void advance_task(World *world, Task *task)
         start_task(world, task);
     else if (task->phase == RUNNING)
         finish_task(world, task);
-    else if (task->phase == ENDED && connected)
-        report_task(world, task);
-    else if (task->phase == REPORTED && connected && !world->calm && !test_below(4))
+    else if (connected &&
+             (task->phase == ENDED || (task->phase == REPORTED && !world->calm && !test_below(4))))
         report_task(world, task);
     else if (task->phase == REPORTED)
         task->phase = GONE;
