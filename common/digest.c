@@ -94,7 +94,7 @@ NsDigestText ns_digest_text(const NsDigest *digest)
 
 bool ns_digest_parse(const char *text, NsDigest *digest)
 {
-    if (strspn(text, "0123456789abcdef") < 2 * sizeof digest->bytes)
+    if (strspn(text, "0123456789abcdef") != 2 * sizeof digest->bytes || text[2 * sizeof digest->bytes])
         return false;
     for (size_t i = 0; i < sizeof digest->bytes; i++)
         digest->bytes[i] =

@@ -86,6 +86,16 @@ class HeavyFile(SandboxTest):
         self.assertEqual(int(self.read("sum")), size * count)
         self.assertLess(self.status()["steps"]["remade"], count - 10)
 
+    def test_a_part_that_had_reached_a_head_before_its_crash_is_not_taken_for_the_whole(self):
+        self.start()
+        self.pool.head.kill()
+        saved = self.scratch.folder(self.pool.head.state / "output/1/saved")
+        (saved / f"{self.expected.split()[0]}.part").write_bytes(bytes(1000))
+        for path in self.cached():
+            path.unlink()
+        self.pool.head.start()
+        self.assertEqual(self.finish(), ["big a", "big a", "sum a"])
+
     def test_it_is_not_made_again_when_the_head_restarts(self):
         self.start()
         self.pool.restart_head()
