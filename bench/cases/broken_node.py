@@ -6,7 +6,7 @@ TASKS = 1000
 
 TITLE = f"{TASKS:,} tasks of 5 ms, 2 slots a node"
 AMOUNT = (TASKS, "tasks")
-ROUNDS = 5
+ROUNDS = 3
 POOL = ["--nodes", "2", "--cpus", "2"]
 
 

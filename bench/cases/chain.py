@@ -10,7 +10,7 @@ STEPS = 1000
 
 TITLE = f"a chain of {STEPS:,} steps"
 AMOUNT = (STEPS, "steps")
-ROUNDS = 7
+ROUNDS = 3
 POOL = ["--nodes", "1", "--cpus", "2"]
 
 # The second needs a shell in any runner, and reads its input.
