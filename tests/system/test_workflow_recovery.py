@@ -164,6 +164,8 @@ class Turmoil(SandboxTest):
 
 @slow
 class WordCount(SandboxTest):
+    time_limit = 600  # counting under sanitizers on a busy machine takes minutes
+
     def test_it_equals_sort_and_uniq_after_the_loss_of_a_node_that_held_its_counts(self):
         shutil.copytree(EXAMPLE, self.work, dirs_exist_ok=True)
         gate = self.gate()

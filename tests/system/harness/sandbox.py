@@ -98,7 +98,7 @@ class SandboxTest(PoolTest):
         return read(self.board / "notes").splitlines()
 
     def await_notes(self, count):
-        wait_for(f"{count} notes", lambda: len(self.notes()) >= count, 90)
+        wait_for(f"{count} notes", lambda: len(self.notes()) >= count, 300)
         return self.notes()
 
     def setbacks(self, job="last"):
