@@ -57,6 +57,11 @@ static int compare_names(const void *left, const void *right)
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
+void ns_sort_names(GPtrArray *names)
+{
+    g_ptr_array_sort(names, compare_names);
+}
+
 GPtrArray *ns_list_folder(int folder)
 {
     _Alignas(struct dirent64) char buffer[16384];
@@ -71,7 +76,7 @@ GPtrArray *ns_list_folder(int folder)
     }
     if (size < 0)
         return NULL;
-    g_ptr_array_sort(names, compare_names);
+    ns_sort_names(names);
     return g_steal_pointer(&names);
 }
 

@@ -24,6 +24,9 @@ int ns_tree_open(NsTree *tree, const char *path); /* for reading, without waitin
 bool ns_remove_at(int folder, const char *name);
 bool ns_remove_tree(const char *path);
 
+/* Sorts names or paths by their bytes. */
+void ns_sort_names(GPtrArray *names);
+
 /* The sorted names in a folder, without "." and "..". */
 GPtrArray *ns_list_folder(int folder);
 int ns_open_folder_at(int parent, const char *name);

@@ -2,6 +2,7 @@
 
 #include "common/command.h"
 #include "common/quote.h"
+#include "common/tree.h"
 
 #include <glob.h>
 #include <unistd.h>
@@ -79,11 +80,6 @@ bool ns_cargo_covers(const NsCargo *cargo, const char *path)
     return g_hash_table_contains(cargo->paths, "");
 }
 
-static int compare_paths(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 GPtrArray *ns_cargo_list(GHashTable *set)
 {
     GPtrArray *list = g_ptr_array_new();
@@ -91,7 +87,7 @@ GPtrArray *ns_cargo_list(GHashTable *set)
     g_hash_table_iter_init(&each, set);
     for (void *path; g_hash_table_iter_next(&each, &path, NULL);)
         g_ptr_array_add(list, path);
-    g_ptr_array_sort(list, compare_paths);
+    ns_sort_names(list);
     return list;
 }
 
