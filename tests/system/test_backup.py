@@ -109,12 +109,8 @@ class Backups(SandboxTest):
 class InPlace(PoolTest):
     nodes = {"a": 1}
 
-    def test_after_a_restore_no_unit_runs_twice_at_once_and_once_is_kept(self):
-        task = HeldTask(self)
-        self.pool.add_agent("b").stop()
-        self.nsctl("drain", "a")
-        job = self.submit("--lease", "3s", "--", task.program)
-        once = self.submit("--once", "--", "true")
+    def restore_to_before_the_start(self, task):
+        """Returns its start on node a, which is paused and of which the restored head knows nothing."""
         self.nsctl("backup")
         self.nsctl("resume", "a")
         [start] = task.await_starts(1)
@@ -123,6 +119,15 @@ class InPlace(PoolTest):
         self.nsctl("restore")
         self.pool.head.start()
         self.pool.agents["b"].start()
+        return start
+
+    def test_after_a_restore_no_unit_runs_twice_at_once_and_once_is_kept(self):
+        task = HeldTask(self)
+        self.pool.add_agent("b").stop()
+        self.nsctl("drain", "a")
+        job = self.submit("--lease", "3s", "--", task.program)
+        once = self.submit("--once", "--", "true")
+        start = self.restore_to_before_the_start(task)
         self.assertIn("a backup was restored", self.status(job)["reason"])
         self.assertEqual(task.await_starts(2)[1].node, "b")
         self.assertFalse(is_alive(start.pid))
@@ -134,14 +139,7 @@ class InPlace(PoolTest):
         self.nsctl("drain", "a")
         first = self.submit("--sandbox", "--", "true")
         self.submit("--after", first, "--lease", "3s", "--", task.program)
-        self.nsctl("backup")
-        self.nsctl("resume", "a")
-        [start] = task.await_starts(1)
-        self.pool.agents["a"].pause()
-        self.pool.head.kill()
-        self.nsctl("restore")
-        self.pool.head.start()
-        self.pool.agents["b"].start()
+        start = self.restore_to_before_the_start(task)
         self.assertEqual(task.await_starts(2)[1].node, "b")
         self.assertFalse(is_alive(start.pid))
 

@@ -76,6 +76,11 @@ GRand *test_random(void)
     return current.random;
 }
 
+double test_between(double least, double most)
+{
+    return g_rand_double_range(current.random, least, most);
+}
+
 uint32_t test_below(uint64_t limit)
 {
     return (uint32_t)g_rand_int_range(current.random, 0, (int32_t)limit);

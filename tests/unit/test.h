@@ -68,3 +68,4 @@ NsBytes test_run(NsTexts command);
 /* Each test starts from the seed. */
 GRand *test_random(void);
 uint32_t test_below(uint64_t limit);
+double test_between(double least, double most);

@@ -154,9 +154,8 @@ TEST(a_node_that_is_switched_off_each_evening_is_expected_to_be)
 {
     g_autoptr(NsHistory) history = new_pool(20, 20 * DAY, DAY, 1);
     for (int day = 0; day < 20; day++) {
-        add(history, 20, EPOCH + day * DAY + g_rand_double_range(test_random(), 2, 14) * HOUR, NS_CAUSE_NONE);
-        add(history, 20, EPOCH + day * DAY + g_rand_double_range(test_random(), 17, 19) * HOUR,
-            NS_CAUSE_SHUTDOWN);
+        add(history, 20, EPOCH + day * DAY + test_between(2, 14) * HOUR, NS_CAUSE_NONE);
+        add(history, 20, EPOCH + day * DAY + test_between(17, 19) * HOUR, NS_CAUSE_SHUTDOWN);
     }
     g_autoptr(NsForecaster) forecaster = learn(history);
     double midnight = EPOCH + 20 * DAY;
@@ -171,7 +170,7 @@ TEST(a_newcomer_inherits_the_pools_day_and_week)
     for (unsigned node = 0; node < 300; node++) {
         add(history, node, EPOCH, NS_CAUSE_NONE);
         for (int day = 0; day < 42; day++) {
-            double time = EPOCH + day * DAY + g_rand_double_range(test_random(), 9, 17) * HOUR;
+            double time = EPOCH + day * DAY + test_between(9, 17) * HOUR;
             if (day % 7 < 5 && !test_below(4)) {
                 add(history, node, time, NS_CAUSE_CRASH);
                 add(history, node, time + 60, NS_CAUSE_NONE);
@@ -284,7 +283,7 @@ TEST(any_events_give_a_chance_that_falls_with_the_horizon)
     g_autoptr(NsForecaster) forecaster = ns_forecaster_new();
     double now = -DAY;
     for (int step = 0; step < 5000; step++) {
-        now += test_below(3) ? exp(g_rand_double_range(test_random(), -12, step % 500 ? 11 : 20)) : 0;
+        now += test_below(3) ? exp(test_between(-12, step % 500 ? 11 : 20)) : 0;
         uint32_t node = test_below(8);
         double time = test_below(10) ? now : now - exponential(DAY);
         if (!test_below(10))

@@ -143,7 +143,7 @@ TEST(the_short_cuts_for_bags_change_no_result)
     for (uint32_t round = 0; round < 300; round++) {
         double times[40 * 8];
         for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
-            times[i] = g_rand_double_range(test_random(), 1, round % 2 ? 1.5 : 100);
+            times[i] = test_between(1, round % 2 ? 1.5 : 100);
         uint32_t tasks = 1 + test_below(40);
         uint32_t hosts = 1 + test_below(8);
         NsPolicyId policy = NS_POLICY_MIN_MIN + round % 3;
@@ -165,7 +165,7 @@ TEST(auto_finds_a_planted_optimum_within_two_percent)
         /* Each pair takes 100 on its own host, and longer on any other. */
         double own = task % 2 ? 100 - (row - HOSTS)[task / 2 % HOSTS] : 1 + test_below(98);
         for (uint32_t host = 0; host < HOSTS; host++)
-            row[host] = own * (host == task / 2 % HOSTS ? 1 : g_rand_double_range(test_random(), 1, 2));
+            row[host] = own * (host == task / 2 % HOSTS ? 1 : test_between(1, 2));
     }
     g_autoptr(Model) model = matrix(times, TASKS, HOSTS, NULL, 0);
     ck_assert_double_le(makespan(model, NS_POLICY_AUTO), 1.02 * 100 * TASKS / 2 / HOSTS);
@@ -273,8 +273,7 @@ TEST(small_inputs_do_not_spoil_autos_plan_for_a_bag)
 {
     g_autoptr(Model) model = model_new();
     for (uint32_t id = 1; id <= 20; id++)
-        model_add_host(model, (Host){ id, 0, g_rand_double_range(test_random(), 1, 5), 1 }, &(double){ 0 },
-                       1);
+        model_add_host(model, (Host){ id, 0, test_between(1, 5), 1 }, &(double){ 0 }, 1);
     uint32_t head = model_add_host(model, (Host){ .slowness = 1 }, NULL, 0);
     for (uint32_t task = 0; task < 200; task++)
         model_add_task(model, (Task){ task, 100, .last_host = NONE },

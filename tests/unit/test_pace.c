@@ -7,8 +7,7 @@ static NsPace learn(double startup, double per_unit, uint64_t largest, double no
     NsPace pace = { 0 };
     for (uint64_t units = 1, left = 6; left; left -= units == largest, units = MIN(units * 8, largest)) {
         double seconds = startup + per_unit * (double)units;
-        ns_pace_observe(&pace, true, units,
-                        seconds * (1 + noise * g_rand_double_range(test_random(), -1, 1)));
+        ns_pace_observe(&pace, true, units, seconds * (1 + noise * test_between(-1, 1)));
     }
     return pace;
 }
@@ -25,8 +24,8 @@ TEST(exact_times_give_the_exact_line)
 TEST(noisy_times_give_the_line_within_the_noise_at_any_scale)
 {
     for (unsigned round = 0; round < 500; round++) {
-        double startup = pow(10, g_rand_double_range(test_random(), -3, 2));
-        double per_unit = startup * pow(10, g_rand_double_range(test_random(), -7, -1));
+        double startup = pow(10, test_between(-3, 2));
+        double per_unit = startup * pow(10, test_between(-7, -1));
         NsPace pace = learn(startup, per_unit, (uint64_t)(50 * startup / per_unit), 0.1);
         EXPECT(pace.settled && fabs(pace.startup / startup - 1) < 0.15 &&
                    fabs(pace.per_unit / per_unit - 1) < 0.15,

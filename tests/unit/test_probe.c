@@ -23,8 +23,7 @@ static NsGauge gauge_over(Path path)
 TEST(neither_a_token_bucket_nor_one_stall_misleads_a_probe)
 {
     for (int i = 0; i < 2000; i++) {
-        Path path = { exp(g_rand_double_range(test_random(), log(1e5), log(1e9))), test_below(256 << 10),
-                      1e-4, test_below(10) };
+        Path path = { exp(test_between(log(1e5), log(1e9))), test_below(256 << 10), 1e-4, test_below(10) };
         NsGauge gauge = gauge_over(path);
         double ratio = ns_gauge_bandwidth(&gauge) / path.rate;
         EXPECT(ratio > 0.9 && (ratio < 1.3 || (path.stalled && path.bucket > 0)),

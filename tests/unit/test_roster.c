@@ -435,7 +435,7 @@ TEST(only_a_large_change_in_the_estimates_moves_a_server)
     NsNodeId server = gateway_of(1);
     for (unsigned i = 0; i < 20; i++) {
         for (NsNodeId id = 1; id <= world.count; id++)
-            world.machines[id].hazard = g_rand_double_range(test_random(), 1e-4, 3e-4);
+            world.machines[id].hazard = test_between(1e-4, 3e-4);
         ck_assert_uint_eq(gateway_a_while_later(), server);
         ck_assert_uint_eq(world.searches, i + 2);
     }

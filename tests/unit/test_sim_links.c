@@ -70,11 +70,6 @@ static double step(Flow *flows, double now, double trunk)
     return next;
 }
 
-static double between(double least, double most)
-{
-    return g_rand_double_range(test_random(), least, most);
-}
-
 static void compare(double capacity)
 {
     SimClock clock = { 0 };
@@ -83,12 +78,13 @@ static void compare(double capacity)
     Flow flows[FLOWS];
     sim_trunk_init(&trunk, &clock, capacity);
     for (int i = 0; i < LINKS; i++)
-        sim_link_init(&links[i], &trunk, i || capacity == 0 ? between(1, 20) : 0);
+        sim_link_init(&links[i], &trunk, i || capacity == 0 ? test_between(1, 20) : 0);
     for (Flow *flow = flows; flow < flows + FLOWS; flow++) {
-        *flow = (Flow){ &clock, &links[test_below(LINKS)], between(0, 50), INFINITY, between(1, 100) };
+        *flow =
+            (Flow){ &clock, &links[test_below(LINKS)], test_between(0, 50), INFINITY, test_between(1, 100) };
         flow->left = flow->bytes;
         if (!test_below(4))
-            flow->stops = flow->starts + between(0, 10);
+            flow->stops = flow->starts + test_between(0, 10);
         sim_timer_set(&clock, &flow->timer, flow->starts, on_start, flow);
     }
     while (sim_clock_tick(&clock))
@@ -109,5 +105,5 @@ TEST(transfers_share_their_own_link_equally)
 TEST(what_a_narrow_link_leaves_of_the_trunk_goes_to_the_others)
 {
     for (int round = 0; round < 8; round++)
-        compare(between(5, 80));
+        compare(test_between(5, 80));
 }

@@ -106,11 +106,6 @@ static double step(Case *cases, const double *capacities, double now)
     return next;
 }
 
-static double between(double least, double most)
-{
-    return g_rand_double_range(test_random(), least, most);
-}
-
 /* Link 0 has no limit. Whole numbers make flows start and end together. */
 static void draw(Case *cases, Case *each, bool streams)
 {
@@ -124,10 +119,10 @@ static void draw(Case *cases, Case *each, bool streams)
     const Case *source = each > cases ? &cases[test_below((uint64_t)(each - cases))] : NULL;
     if (each->stream && source && source->stream) {
         each->source = source;
-        each->starts = source->starts + test_below(2) * between(0, 5);
-        each->bytes = source->bytes * (test_below(3) ? 1 : between(0.2, 1));
+        each->starts = source->starts + test_below(2) * test_between(0, 5);
+        each->bytes = source->bytes * (test_below(3) ? 1 : test_between(0.2, 1));
     }
-    each->stops = test_below(5) ? INFINITY : each->starts + between(0, 10);
+    each->stops = test_below(5) ? INFINITY : each->starts + test_between(0, 10);
     each->left = each->bytes;
 }
 
@@ -137,7 +132,7 @@ static void compare(bool streams)
     double capacities[LINKS] = { 0 };
     Case cases[FLOWS];
     for (int link = 1; link < LINKS; link++)
-        capacities[link] = test_below(2) ? 10 : between(2, 40);
+        capacities[link] = test_below(2) ? 10 : test_between(2, 40);
     SimMesh *mesh = sim_mesh_new(&clock, capacities, LINKS);
     for (Case *each = cases; each < cases + FLOWS; each++) {
         *each = (Case){ mesh, &clock };

@@ -84,7 +84,7 @@ TEST(the_last_pieces_are_worth_their_startup)
 
 static uint64_t any_count(void)
 {
-    return (uint64_t)pow(10, g_rand_double_range(test_random(), 0, 15));
+    return (uint64_t)pow(10, test_between(0, 15));
 }
 
 TEST(a_size_is_always_from_one_to_what_is_available)

@@ -13,7 +13,7 @@ TEST(numbers_of_any_sign_and_size_are_sorted_and_equal_ones_keep_their_order)
         g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Item));
         uint64_t places = 0;
         for (guint count = test_below(2000), i = 0; i < count; i++) {
-            const double kinds[] = { 7, test_below(100), g_rand_double_range(test_random(), -1e9, 1e9),
+            const double kinds[] = { 7, test_below(100), test_between(-1e9, 1e9),
                                      odd[test_below(G_N_ELEMENTS(odd))] };
             Item item = { kinds[test_below(1 + (unsigned)trial % 4)], i };
             g_array_append_val(items, item);
